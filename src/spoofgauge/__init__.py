@@ -1,0 +1,31 @@
+"""Measure how audio deepfake detectors hold up under noise, editing and compression."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spoofgauge.audio import load_audio
+    from spoofgauge.corruptions import corrupt
+    from spoofgauge.detectors import load_detector
+    from spoofgauge.errors import SpoofgaugeError
+    from spoofgauge.metrics import evaluate
+    from spoofgauge.quality.visqol import visqol
+
+__version__ = "0.1.0"
+__all__ = ["SpoofgaugeError", "corrupt", "evaluate", "load_audio", "load_detector", "visqol"]
+
+# Imported on first use, so that `spoofgauge --help` pays for neither numba nor torch.
+_MODULES = {
+    "SpoofgaugeError": "errors",
+    "corrupt": "corruptions",
+    "evaluate": "metrics",
+    "load_audio": "audio",
+    "load_detector": "detectors",
+    "visqol": "quality.visqol",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'spoofgauge' has no attribute {name!r}")
+    return getattr(import_module(f"spoofgauge.{_MODULES[name]}"), name)

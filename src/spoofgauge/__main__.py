@@ -1,0 +1,3 @@
+from spoofgauge.cli import main
+
+main()

@@ -1,0 +1,21 @@
+"""Compile a numeric kernel, and keep the machine code for the next process."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reordering and fused multiply-add let loops use vector lanes. Infinities and NaN keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def kernel(function: Function) -> Function:
+    """numba writes its cache by rename, beside the source or else in the user's cache folder."""
+    compiled = numba.njit(fastmath=_FAST_MATH, error_model="numpy", nogil=True)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # neither place can be written, so each process compiles for itself
+        return cast(Function, compiled)
+    return cast(Function, compiled)

@@ -1,0 +1,144 @@
+"""Every built-in corruption and chain. Reading this imports none of their code."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from spoofgauge.corruptions.levels import DEFAULT, Between, Level, OneOf
+from spoofgauge.weights import Weights
+
+PAPER_FAMILIES = ("noise", "modification", "compression")
+FAMILIES = (*PAPER_FAMILIES, "channel", "chain")
+
+
+@dataclass(frozen=True)
+class Corruption:
+    function: str  # "module:function" within this package
+    family: str
+    axis: str  # what a level measures
+    levels: tuple[Level, ...]  # the defaults; words are listed from mildest to harshest
+    legal: Between | OneOf | None = None  # none: the defaults only
+    harmless: float = 1e9  # the numeric level that would change least; severity is the distance from it
+    options: Mapping[str, Between | OneOf] = field(default_factory=dict)
+    folder_option: str | None = None  # the option that names a folder of recordings
+    needs_folder: bool = False
+    weights: Weights | None = None
+    keeps_waveform: bool = True  # whether SNR against the clean clip means anything
+    revision: int = 1  # raise it when the output changes; it is part of the cache key
+
+    def severity(self, level: Level) -> float:
+        return self.levels.index(level) if isinstance(level, str) else abs(level - self.harmless)
+
+    def weights_from(self, options: Mapping[str, object]) -> Weights:
+        assert self.weights is not None
+        return replace(self.weights, source=str(options.get("weights", self.weights.source)))
+
+
+def _neural(name: str, weights: Weights, *kbps: float, legal: OneOf | None = None) -> Corruption:
+    axis, levels = ("bit rate (kbps)", kbps) if kbps else ("configuration", (DEFAULT,))
+    return Corruption(f"neural:{name}", "compression", axis, levels, legal, weights=weights, keeps_waveform=False)
+
+
+_SNR_DB = ("SNR (dB)", (5, 10, 20, 30, 40), Between(-20, 80))
+_CUTOFF = ("cutoff (fraction of 8 kHz)", (0.1, 0.2, 0.3, 0.4, 0.5), Between(0.005, 0.99))
+_KBPS = "bit rate (kbps)"
+_MP3_KBPS = OneOf((8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160))
+_MIMI_KBPS = OneOf(tuple(round(0.1375 * codebooks, 4) for codebooks in range(2, 33)))
+_FACODEC = Weights("amphion/naturalspeech3_facodec", ("ns3_facodec_encoder.bin", "ns3_facodec_decoder.bin"))
+_AUDIODEC = Weights(
+    "https://github.com/facebookresearch/AudioDec/releases/download/pretrain_models_v02/exp.zip",
+    (
+        "exp/autoencoder/symAD_libritts_24000_hop300/checkpoint-500000steps.pkl",
+        "exp/vocoder/AudioDec_v1_symAD_libritts_24000_hop300_clean/checkpoint-500000steps.pkl",
+    ),
+    terms="AudioDec is licensed CC BY-NC 4.0: for non-commercial use only.",
+)
+
+CORRUPTIONS = {
+    "gaussian_noise": Corruption("noise:gaussian_noise", "noise", *_SNR_DB),
+    "background_noise": Corruption("noise:background_noise", "noise", *_SNR_DB, folder_option="folder"),
+    "low_pass": Corruption("filters:low_pass", "modification", *_CUTOFF),
+    "high_pass": Corruption("filters:high_pass", "modification", *_CUTOFF, harmless=0),
+    "pitch_shift": Corruption(
+        "vocoder:pitch_shift",
+        "modification",
+        "shift (semitones)",
+        (-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2),
+        Between(-12, 12),
+        harmless=0,
+        keeps_waveform=False,
+    ),
+    "time_stretch": Corruption(
+        "vocoder:time_stretch",
+        "modification",
+        "speed",
+        (0.7, 0.9, 1.1, 1.3, 1.5),
+        Between(0.25, 4),
+        harmless=1,
+        keeps_waveform=False,
+    ),
+    "echo": Corruption(
+        "edits:echo", "modification", "delay (s)", (0.1, 0.3, 0.5, 0.7, 0.9), Between(0.001, 5), harmless=0
+    ),
+    "smooth": Corruption(
+        "edits:smooth",
+        "modification",
+        "window (samples)",
+        (6, 10, 14, 18, 22, 26),
+        Between(2, 512, whole=True),
+        harmless=0,
+        options={"window": OneOf(("gaussian", "box"))},
+    ),
+    "replay": Corruption(
+        "rooms:replay", "modification", "loudspeaker", ("perfect", "high", "low"), folder_option="impulse_responses"
+    ),
+    "replay_transfer": Corruption(
+        "transfer:replay_transfer",
+        "modification",
+        "configuration",
+        (DEFAULT,),
+        folder_option="folder",
+        needs_folder=True,
+    ),
+    "quantization": Corruption("edits:quantization", "compression", "bits", (2, 4, 6, 8, 10), Between(1, 15, True)),
+    "mp3": Corruption("codecs:mp3", "compression", _KBPS, (8, 16, 24, 32, 40), _MP3_KBPS),
+    "opus": Corruption("codecs:opus", "compression", _KBPS, (6, 8, 16, 32, 64, 128, 256), Between(6, 256)),
+    "encodec": _neural("encodec", Weights("facebook/encodec_24khz"), 1.5, 3, 6, 12, 24),
+    "dac": _neural("dac", Weights("descript/dac_44khz")),
+    "facodec": _neural("facodec", _FACODEC),
+    "audiodec": _neural("audiodec", _AUDIODEC),
+    "mimi": _neural("mimi", Weights("kyutai/mimi"), 0.55, 1.1, 2.2, 4.4, legal=_MIMI_KBPS),
+    "aac": Corruption("codecs:aac", "channel", _KBPS, (12, 16, 24, 32, 48), Between(12, 64)),
+    "g711": Corruption("codecs:g711", "channel", "law", ("mulaw", "alaw")),
+    "g722": Corruption("codecs:g722", "channel", _KBPS, (48, 56, 64)),
+    "g726": Corruption("codecs:g726", "channel", _KBPS, (16, 24, 32, 40)),
+    "g723_1": Corruption("codecs:g723_1", "channel", _KBPS, (6.3,)),
+    "packet_loss": Corruption(
+        "edits:packet_loss",
+        "channel",
+        "packets lost (%)",
+        (1, 3, 5, 10, 20),
+        Between(0.1, 90),
+        harmless=0,
+        options={"burst_packets": Between(1, 100)},
+    ),
+    "reverb": Corruption("rooms:reverb", "channel", "T60 (s)", (0.2, 0.4, 0.6, 0.9), Between(0.1, 3), harmless=0),
+    "resample": Corruption("edits:lower_rate", "channel", "sample rate (kHz)", (4, 6, 8, 12), Between(1, 15.9)),
+    "clipping": Corruption(
+        "edits:clipping", "channel", "limit below the peak (dB)", (3, 6, 12, 20), Between(0.1, 60), harmless=0
+    ),
+    "gain": Corruption("edits:gain", "channel", "gain (dB)", (-30, -20, -10, 6), Between(-60, 40), harmless=0),
+    "trim_silence": Corruption(
+        "edits:trim_silence",
+        "channel",
+        "pauses removed",
+        ("edges", "all"),
+        options={"threshold_db": Between(10, 80)},
+        keeps_waveform=False,
+    ),
+}
+
+CHAINS = {
+    "phone_call": ("background_noise:25", "high_pass:0.0375", "g711:mulaw", "packet_loss:2"),
+    "voice_note": ("reverb:0.3", "background_noise:30", "opus:16"),
+    "video_reupload": ("aac:48", "opus:32", "aac:32"),
+}

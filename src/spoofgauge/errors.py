@@ -1,0 +1,23 @@
+"""The one exception that users see, and helpers that word it."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class SpoofgaugeError(ValueError):
+    """A fault in the user's input or set-up. The message gives the cause and the remedy."""
+
+
+def unknown(kind: str, given: object, choices: Iterable[str]) -> SpoofgaugeError:
+    """The error for a name that is not among `choices`, with the nearest one that is."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(str(given).lower(), by_lower, n=1, cutoff=0.4)
+    hint = f" Did you mean '{by_lower[nearest[0]]}'?" if nearest else ""
+    listed = ", ".join(by_lower.values()) or "none"
+    return SpoofgaugeError(f"unknown {kind} '{given}'.{hint} Choices: {listed}.")
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few of `names`, and how many more there are."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,26 @@
+"""Progress of long steps, as plain lines that stay readable when jobs share a terminal or a log."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
+INTERVAL_S = 15
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    """Yield `items`, reporting now and then. A quick step prints nothing."""
+    started = reported = time.monotonic()
+    for done, item in enumerate(items, start=1):
+        yield item
+        now = time.monotonic()
+        if now - reported >= INTERVAL_S and done < total:
+            reported = now
+            left_s = (now - started) * (total - done) / done
+            left = f"{left_s / 60:.0f} min" if left_s > 90 else f"{left_s:.0f} s"
+            say(f"{label}: {done / total:.0%}, about {left} left")

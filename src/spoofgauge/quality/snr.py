@@ -1,0 +1,13 @@
+"""Signal-to-noise ratio against the clean clip."""
+
+import math
+
+from spoofgauge.audio import Audio, rms
+
+
+def snr_db(reference: Audio, degraded: Audio) -> float:
+    """NaN where it is undefined: for clips of different lengths, a silent reference or no difference."""
+    if len(reference) != len(degraded):
+        return math.nan
+    signal, noise = rms(reference), rms(degraded - reference)
+    return 20 * math.log10(signal / noise) if signal and noise else math.nan

@@ -1,0 +1,43 @@
+"""The base of everything that users configure: unknown keys are errors, and errors name the nearest choice."""
+
+import re
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from spoofgauge.errors import SpoofgaugeError, unknown
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for name in given if isinstance(given, dict) else ():
+            if name not in cls.model_fields:
+                raise unknown("setting", name, cls.model_fields)
+        return {} if given is None else given
+
+    @classmethod
+    def check(cls, given: Any, origin: str) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            faults = [_explain(fault) for fault in error.errors()]
+            raise SpoofgaugeError(f"{origin}: " + ("" if len(faults) == 1 else "\n  ") + "\n  ".join(faults)) from None
+
+
+def _explain(fault: Any) -> str:
+    place = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "value_error":
+        cause = str(fault["ctx"]["error"])
+    elif fault["type"] == "literal_error":
+        cause = str(unknown("value", fault["input"], re.findall(r"'(.*?)'", fault["ctx"]["expected"])))
+    elif fault["type"] == "missing":
+        cause = "this setting is required. Add it."
+    elif fault["type"] in ("model_type", "dict_type"):
+        cause = f"expected settings in the form `name: value`, not {fault['input']!r}."
+    else:
+        cause = f"{fault['msg'].replace('Input should', 'it should')}, not {fault['input']!r}."
+    return f"{place}: {cause}" if place else cause
