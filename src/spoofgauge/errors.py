@@ -1,11 +1,16 @@
 """The one exception that users see, and helpers that word it."""
 
+import errno
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
 class SpoofgaugeError(ValueError):
     """A fault in the user's input or set-up. The message gives the cause and the remedy."""
+
+
+class NewerFormat(SpoofgaugeError):
+    """A stored file is whole, but a later release wrote it."""
 
 
 def unknown(kind: str, given: object, choices: Iterable[str]) -> SpoofgaugeError:
@@ -21,3 +26,8 @@ def some(names: Sequence[str], most: int = 5) -> str:
     """The first few of `names`, and how many more there are."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def os_error_message(error: OSError) -> str:
+    remedy = "Free some space, and run again." if error.errno == errno.ENOSPC else "Check the path, and run again."
+    return f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}. {remedy}"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.errors import NewerFormat, SpoofgaugeError
 
 PARTIAL_PREFIX = ".partial-"
 
@@ -87,7 +87,7 @@ def safe_name(text: str) -> str:
 def check_format(path: Path, found: int, newest: int) -> None:
     """Refuse a stored file that a later release wrote."""
     if found > newest:
-        raise SpoofgaugeError(
+        raise NewerFormat(
             f"{path} has format version {found}, and this spoofgauge reads up to version {newest}. "
             "Upgrade spoofgauge to open it."
         )

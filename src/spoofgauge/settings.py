@@ -1,7 +1,7 @@
 """The base of everything that users configure: unknown keys are errors, and errors name the nearest choice."""
 
 import re
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -14,10 +14,19 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        for name in given if isinstance(given, dict) else ():
-            if name not in cls.model_fields:
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        known = {}
+        for name, value in given.items():
+            field = str(name).strip().lower()
+            if field not in cls.model_fields:
                 raise unknown("setting", name, cls.model_fields)
-        return {} if given is None else given
+            if field in known:
+                raise SpoofgaugeError(f"{field} is given twice. Keep one.")
+            choices = get_args(cls.model_fields[field].annotation)
+            is_choice = isinstance(value, str) and (value.lower() in choices or field in ("architecture", "size"))
+            known[field] = value.lower() if is_choice else value
+        return known
 
     @classmethod
     def check(cls, given: Any, origin: str) -> Self:

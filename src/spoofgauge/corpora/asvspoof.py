@@ -52,7 +52,9 @@ def read_protocol(path: Path, genuine_label: str | None = None) -> pl.DataFrame:
     # Whatever stands above the first trial and names no class is a title.
     first = next((n for n, fields in enumerate(table["fields"].head(30)) if any(map(class_of, fields))), 0)
     table = table[first:]
-    refuse(path, table.filter(pl.col("count") != count), f"{{count}} fields, where other lines have {count}. Correct it.")
+    refuse(
+        path, table.filter(pl.col("count") != count), f"{{count}} fields, where other lines have {count}. Correct it."
+    )
     absent = {"speaker": pl.lit(""), "generator": pl.lit(""), "group": pl.lit(""), "subset": pl.lit("eval")}
     table = table.select("line", **absent | {name: pl.col("fields").list.get(n) for name, n in _FIELDS[count].items()})
     table = with_classes(path, table.filter(pl.col("subset").str.to_lowercase() == "eval"), genuine_label)
@@ -91,7 +93,8 @@ def read_5(settings: CorpusSettings) -> pl.DataFrame:
     root = locate(settings.root, ".")
     parts = {"train": ("train", "T"), "validation": ("dev.track_1", "D"), "test": ("eval.track_1", "E_eval")}
     return _read_parts(
-        settings, {split: (root / f"ASVspoof5.{name}.tsv", root / f"flac_{mark}") for split, (name, mark) in parts.items()}
+        settings,
+        {split: (root / f"ASVspoof5.{name}.tsv", root / f"flac_{mark}") for split, (name, mark) in parts.items()},
     )
 
 

@@ -69,6 +69,10 @@ def _thin(clips: pl.DataFrame, settings: CorpusSettings, seed: int) -> pl.DataFr
     clips = clips.with_columns(draw=pl.Series([seeds.fraction(seed, "select", clip_id) for clip_id in clips["id"]]))
     for stratum in (["label", "generator", "speaker"], ["label", "generator"]):
         jitter = (pl.col("draw").min() * 2**20 % 1).over(stratum)
-        clips = clips.with_columns(draw=(pl.col("draw").rank("ordinal").over(stratum) - jitter) / pl.len().over(stratum))
+        clips = clips.with_columns(
+            draw=(pl.col("draw").rank("ordinal").over(stratum) - jitter) / pl.len().over(stratum)
+        )
     ordered = clips.sort("draw", "id").drop("draw")
-    return pl.concat(ordered.filter(label=label).head(max(1, int(count * share + 1e-9))) for label, count in counts.items())
+    return pl.concat(
+        ordered.filter(label=label).head(max(1, int(count * share + 1e-9))) for label, count in counts.items()
+    )

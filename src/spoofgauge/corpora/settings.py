@@ -9,7 +9,15 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.settings import Settings
 
 Format = Literal[
-    "folders", "manifest", "wavefake", "in_the_wild", "asvspoof2019", "asvspoof2021", "asvspoof5", "librisevoc", "export"
+    "folders",
+    "manifest",
+    "wavefake",
+    "in_the_wild",
+    "asvspoof2019",
+    "asvspoof2021",
+    "asvspoof5",
+    "librisevoc",
+    "export",
 ]
 _ONLY_FOR = {
     "path": ("manifest",),

@@ -49,5 +49,7 @@ def _read(folders: Mapping[str, Path], group_pattern: str, speaker_of: Callable[
             if not (match := re.search(group_pattern, name)):
                 raise LayoutError(f"{folder}/{name} is not named after a source utterance.")
             group = match.group()
-            clips.append((f"{generator or GENUINE}/{group}", f"{folder}/{name}", label, group, speaker_of(group), generator))
+            clips.append(
+                (f"{generator or GENUINE}/{group}", f"{folder}/{name}", label, group, speaker_of(group), generator)
+            )
     return clip_table(clips)

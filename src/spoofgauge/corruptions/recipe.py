@@ -1,5 +1,6 @@
 """A corruption as a user asked for it: checked levels and options, or a chain of them."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -10,6 +11,7 @@ from spoofgauge.audio import Audio, as_audio
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS, FAMILIES, Corruption
 from spoofgauge.corruptions.levels import DEFAULT, Level, OneOf, label, parse
 from spoofgauge.errors import SpoofgaugeError, unknown
+from spoofgauge.files import safe_name
 
 CLEAN = "clean"
 OWN = "python"
@@ -57,6 +59,12 @@ class Recipe:
     def axis(self) -> str:
         return "chain" if self.is_chain else self.steps[0].entry.axis
 
+    def condition(self, level: Level) -> str:
+        """The name of this corruption at `level`, fit for a file: mp3_16, echo_0.1, phone_call."""
+        text = label(level)
+        suffix = "" if level == DEFAULT else f"_{safe_name(text) if isinstance(level, str) else text}"
+        return safe_name(self.name) + suffix
+
     def mildest_first(self) -> list[Level]:
         if self.is_chain or self.steps[0].corruption == OWN:
             return list(self.levels)
@@ -81,6 +89,7 @@ class Recipe:
 def make_recipe(name: str, levels: Sequence[object] | None, settings: Mapping[str, Any]) -> Recipe:
     """Check a corruption's levels and settings. `use`, `chain` or `python` among them says what `name` stands for."""
     settings = dict(settings)
+    name = name.lower() if name.lower() in (CLEAN, *CORRUPTIONS, *CHAINS) else name
     if name == CLEAN:
         raise SpoofgaugeError("'clean' is always measured and is no corruption. Remove or rename it.")
     if levels is not None and not levels:
@@ -88,7 +97,7 @@ def make_recipe(name: str, levels: Sequence[object] | None, settings: Mapping[st
     family = settings.pop("family", None)
     if family is not None and family not in FAMILIES:
         raise unknown("family", family, FAMILIES)
-    used = OWN if OWN in settings else str(settings.pop("use", name))
+    used = OWN if OWN in settings else str(settings.pop("use", name)).lower()
     if "chain" not in settings and used not in (OWN, *CORRUPTIONS, *CHAINS):
         raise unknown("corruption", used, [*CORRUPTIONS, *CHAINS])
     try:
@@ -167,5 +176,11 @@ def make_recipes(given: object) -> list[Recipe]:
     for name, value in given.items():
         settings = dict(value) if isinstance(value, Mapping) else {"levels": value}
         levels = settings.pop("levels", None)
-        recipes.append(make_recipe(str(name), levels if isinstance(levels, list | None) else [levels], settings))
+        if not isinstance(levels, list | None):
+            levels = re.split(r"\s*;\s*|,?\s+", str(levels).strip())
+        recipes.append(make_recipe(str(name), levels, settings))
+    names = [CLEAN, *(recipe.condition(level).lower() for recipe in recipes for level in recipe.levels)]
+    for listed in (names, [recipe.name for recipe in recipes]):
+        if repeated := [name for name in listed if listed.count(name) > 1]:
+            raise SpoofgaugeError(f"'{repeated[0]}' is given twice. Keep one, or rename it.")
     return recipes

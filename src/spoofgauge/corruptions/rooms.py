@@ -47,7 +47,9 @@ def loudspeaker(audio: Audio, quality: str, low_edge: float, high_edge: float, l
         return butterworth(above, "lowpass", (3500 + 3500 * high_edge) / NYQUIST_HZ, order=4)
 
     fine = resample(rescale(audio, peak(audio), 1), SAMPLE_RATE, OVERSAMPLING * SAMPLE_RATE)
-    harmonics = band(fit_length(resample(fine * fine * (1 + fine), OVERSAMPLING * SAMPLE_RATE, SAMPLE_RATE), len(audio)))
+    harmonics = band(
+        fit_length(resample(fine * fine * (1 + fine), OVERSAMPLING * SAMPLE_RATE, SAMPLE_RATE), len(audio))
+    )
     linear = band(audio)
     return linear + rescale(harmonics, rms(harmonics), rms(linear) * 10 ** (-(20 + 40 * linearity) / 20))
 

@@ -47,7 +47,9 @@ def load(settings: DetectorSettings) -> tuple[Network, Card]:
             if positions in tensors:
                 tensors[positions] = tensors[positions][: card.backbone["config"]["max_source_positions"]]
     elif card.architecture != settings.architecture:
-        raise SpoofgaugeError(f"{path} holds {card.architecture}, not {settings.architecture}. Change the architecture.")
+        raise SpoofgaugeError(
+            f"{path} holds {card.architecture}, not {settings.architecture}. Change the architecture."
+        )
     elif card.architecture == "whisper" and settings.window not in (None, card.window):
         raise SpoofgaugeError(f"{path} was trained on a window of {card.window} samples. Remove `window`.")
     network = _build(card)

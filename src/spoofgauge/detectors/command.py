@@ -41,16 +41,22 @@ class CommandScorer:
                 raise ScorerFailed(f"wrote unusable scores: {str(error).replace(f'{folder}/', '')}") from None
 
     def _run(self, folder: Path) -> None:
-        words = [word.replace(FILES, f"{folder}/files.txt").replace(SCORES, f"{folder}/scores.txt") for word in self._words]
+        words = [
+            word.replace(FILES, f"{folder}/files.txt").replace(SCORES, f"{folder}/scores.txt") for word in self._words
+        ]
         with (folder / "output.txt").open("wb") as output, (folder / "errors.txt").open("wb") as errors:
             try:
-                process = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, process_group=0)
+                process = subprocess.Popen(
+                    words, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, process_group=0
+                )
             except OSError as error:
                 raise SpoofgaugeError(f"cannot start {words[0]}: {error.strerror}. Correct `command`.") from None
             try:
                 status = process.wait(self._settings.timeout_s)
             except subprocess.TimeoutExpired:
-                raise ScorerFailed(f"did not finish in {self._settings.timeout_s:g} s. Fix it, or raise timeout_s.") from None
+                raise ScorerFailed(
+                    f"did not finish in {self._settings.timeout_s:g} s. Fix it, or raise timeout_s."
+                ) from None
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)  # a wrapper script's children too

@@ -44,7 +44,7 @@ class Detector:
 
         def windows() -> Iterator[Named]:
             for number, clip in enumerate(clips):
-                name = names[number] if names else f"clip {number}"
+                name = names[number] if names is not None else f"clip {number}"
                 for window in self.window.cover(self._at_own_rate(as_audio(clip, name))):
                     owners.append(number)
                     yield name, window

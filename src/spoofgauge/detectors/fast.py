@@ -4,7 +4,6 @@ Batch norms are folded into the convolutions before them. Convolutions and large
 with their weights packed once and activations channels-last, instead of being repacked on every call.
 """
 
-import ctypes
 import platform
 from typing import Any
 
@@ -13,15 +12,6 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval, parametrize
 
 SMALLEST_PACKED_LINEAR = 256 * 256
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
-
-
-def reuse_freed_memory() -> None:
-    """glibc hands large blocks back to the kernel, so each activation would be page-faulted in anew."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def accelerate(network: nn.Module) -> nn.Module:
@@ -85,7 +75,9 @@ class _Convolution:
 class _Gru:
     def __init__(self, layer: Any) -> None:
         self.hidden_size = layer.hidden_size
-        self.layers = [(_Linear(w_in, b_in), _Linear(w_state, b_state)) for w_in, w_state, b_in, b_state in layer.all_weights]
+        self.layers = [
+            (_Linear(w_in, b_in), _Linear(w_state, b_state)) for w_in, w_state, b_in, b_state in layer.all_weights
+        ]
 
     def __call__(self, steps: Tensor) -> tuple[Tensor, None]:
         for from_input, from_state in self.layers:
@@ -93,6 +85,8 @@ class _Gru:
             for driven in from_input(steps).unbind(1):
                 gates, candidate = from_state(states[-1]).tensor_split([2 * self.hidden_size], dim=1)
                 reset, keep = (driven[:, : 2 * self.hidden_size] + gates).sigmoid().chunk(2, dim=1)
-                states.append(torch.lerp((driven[:, 2 * self.hidden_size :] + reset * candidate).tanh(), states[-1], keep))
+                states.append(
+                    torch.lerp((driven[:, 2 * self.hidden_size :] + reset * candidate).tanh(), states[-1], keep)
+                )
             steps = torch.stack(states[1:], dim=1)
         return steps, None

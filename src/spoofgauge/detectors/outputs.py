@@ -23,7 +23,9 @@ def to_log_odds(returned: Any, names: Sequence[str], settings: DetectorSettings)
             if values.shape == (count, 2)
             else f"It must return {'one score' if columns == 1 else 'two values'} for each clip."
         )
-        raise SpoofgaugeError(f"for {count} clips ({some(names, 3)}) the detector returned shape {values.shape}. {remedy}")
+        raise SpoofgaugeError(
+            f"for {count} clips ({some(names, 3)}) the detector returned shape {values.shape}. {remedy}"
+        )
     values = values.reshape(count, columns)
     _refuse(~np.isfinite(values), values, names, "A score must be a finite number.")
     if settings.output == "probability":

@@ -111,7 +111,11 @@ class DetectorSettings(Settings):
     def _consistent(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
             raise SpoofgaugeError(f"give exactly one of {', '.join(KINDS)}.")
-        if stray := self.model_dump(exclude_defaults=True).keys() - KINDS[self.kind] - {self.kind, "threshold", "files"}:
+        if (
+            stray := self.model_dump(exclude_defaults=True).keys()
+            - KINDS[self.kind]
+            - {self.kind, "threshold", "files"}
+        ):
             raise SpoofgaugeError(f"{', '.join(sorted(stray))} does not apply with `{self.kind}`. Remove it.")
         if self.window not in (None, "whole") and not (isinstance(self.window, int) and 1000 <= self.window <= 10**7):
             raise SpoofgaugeError(f"window is a number of samples, such as 64000, or `whole`; not {self.window!r}.")

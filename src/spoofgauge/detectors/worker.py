@@ -45,7 +45,7 @@ def _load_onnx(path: str) -> Scorer:
 
 def _as_array(scores: Any) -> Any:
     is_tensor = hasattr(scores, "detach")
-    return np.asarray(scores.detach().cpu().double() .numpy() if is_tensor else scores, dtype=np.float64)
+    return np.asarray(scores.detach().cpu().double().numpy() if is_tensor else scores, dtype=np.float64)
 
 
 def _failure(error: Exception) -> tuple[str, str]:

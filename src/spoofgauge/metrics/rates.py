@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 MISS_COST = 1.9  # ASVspoof 5's costs and prior, normalised
 BAYES_THRESHOLD = -math.log(MISS_COST)
 METRICS = ("eer", "accuracy", "auroc", "min_dcf", "act_dcf", "cllr")
-FIXED_METRICS = ("miss_rate", "false_accept_rate", "fixed_accuracy")
+FIXED_METRICS = ("miss_rate", "false_accept_rate", "fixed_error", "fixed_accuracy")
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,9 @@ def measure(
     bounds = np.concatenate([scores[:1] - 1, scores, scores[-1:] + 1])
     below, above = bounds[cut.astype(int)], bounds[cut.astype(int) + 1]
     with np.errstate(invalid="ignore", divide="ignore"):
-        (_, accepted, accepted_at_bayes, fake_bits), (_, missed, missed_at_bayes, genuine_bits) = by_class / by_class[:, :1]
+        (_, accepted, accepted_at_bayes, fake_bits), (_, missed, missed_at_bayes, genuine_bits) = (
+            by_class / by_class[:, :1]
+        )
         both = np.where(genuines * fakes > 0, 1.0, np.nan)
         return {
             "eer": (misses / genuines + false_accepts / fakes) / 2,
@@ -84,6 +86,7 @@ def measure(
             "threshold": both * np.maximum(below / 2 + above / 2, np.nextafter(below, np.inf)),
             "miss_rate": missed,
             "false_accept_rate": accepted,
+            "fixed_error": np.where(genuines * fakes > 0, (missed + accepted) / 2, np.fmax(missed, accepted)),
             "fixed_accuracy": 1 - by_class[:, 1].sum(axis=0) / (genuines + fakes),
         }
 
@@ -127,7 +130,9 @@ def _sweep(
         if clip + 1 < len(scores) and scores[clip + 1] == scores[clip]:
             continue
         for lane in range(lanes):
-            ordered_pairs[lane] += (misses[lane] - earlier_misses[lane]) * (rejected_fakes[lane] + earlier_fakes[lane]) / 2
+            ordered_pairs[lane] += (
+                (misses[lane] - earlier_misses[lane]) * (rejected_fakes[lane] + earlier_fakes[lane]) / 2
+            )
             earlier_misses[lane], earlier_fakes[lane] = misses[lane], rejected_fakes[lane]
         for lane in range(lanes):
             accepts = fakes[lane] - rejected_fakes[lane]

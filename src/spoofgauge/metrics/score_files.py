@@ -13,7 +13,7 @@ from spoofgauge.corpora.asvspoof import read_protocol
 from spoofgauge.corpora.labels import with_classes
 from spoofgauge.corpora.manifest import HEADINGS, or_else
 from spoofgauge.errors import SpoofgaugeError, some
-from spoofgauge.files import read_text
+from spoofgauge.files import read_text, safe_name
 from spoofgauge.progress import say
 from spoofgauge.tables import find_table, refuse, rows
 
@@ -56,11 +56,12 @@ def _match(wanted: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
     """Try ever shorter spellings of both sides' names, as long as they tell the clips apart."""
     bare = pl.col("id").str.replace_all("\\", "/", literal=True).str.replace(_SUFFIX, "")
     spellings = [pl.col("id"), bare, *(bare.str.split("/").list.tail(depth).list.join("/") for depth in (4, 3, 2, 1))]
+    spellings.append(pl.col("id").map_elements(safe_name, pl.String))  # as an export names its files
     best = wanted.with_columns(value=pl.lit(None, pl.Float64))
     for spelling in spellings:
         left, right = wanted.with_columns(name=spelling), scored.select("value", name=spelling)
         if left["name"].is_duplicated().any() or right["name"].is_duplicated().any():
-            break
+            continue
         joined = left.join(right, on="name", how="left", maintain_order="left")
         best = min(best, joined, key=lambda table: table["value"].null_count())
         if not best["value"].null_count():

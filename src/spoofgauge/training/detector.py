@@ -1,6 +1,6 @@
 """Train a detector from its settings, and store the best checkpoint."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,22 +12,20 @@ from numpy.typing import NDArray
 from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.card import CHECKPOINT, CURVES
 from spoofgauge.detectors.catalogue import ARCHITECTURES
-from spoofgauge.detectors.fast import reuse_freed_memory
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.detectors.window import Window
 from spoofgauge.files import write_text
+from spoofgauge.memory import reuse_freed_memory
 from spoofgauge.metrics import evaluate
 from spoofgauge.tensors import best_device
 from spoofgauge.training.data import ShardClips
 from spoofgauge.training.loop import Trainer, best_epoch
 
 
-
-
 def train_detector(
     name: str,
     settings: DetectorSettings,
-    tars: dict[str, Sequence[Path]],
+    tars: Mapping[str, Sequence[Path]],
     window_seed: int,
     folder: Path,
     state_path: Path,

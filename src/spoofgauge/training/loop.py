@@ -105,7 +105,9 @@ class Trainer:
             self._optimiser.zero_grad()
             try:
                 total = 0.0
-                for part, its_labels in zip(windows.split(self._micro_batch), labels.split(self._micro_batch), strict=True):
+                for part, its_labels in zip(
+                    windows.split(self._micro_batch), labels.split(self._micro_batch), strict=True
+                ):
                     with torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed):
                         outputs = self.network(part)
                     loss = cross_entropy(outputs, its_labels, self._class_weights, reduction="sum")

@@ -60,7 +60,9 @@ def _round_trips(codec: NeuralCodec, audio: Audio, levels: Sequence[Level]) -> l
     # One hop more than needed, because DAC returns a few samples too few.
     waveform = torch.from_numpy(np.pad(native, (0, -len(native) % codec.hop + codec.hop)))
     with torch.inference_mode():
-        decoded = [out.flatten().cpu().numpy() for out in codec.round_trips(waveform[None, None].to(best_device()), levels)]
+        decoded = [
+            out.flatten().cpu().numpy() for out in codec.round_trips(waveform[None, None].to(best_device()), levels)
+        ]
     return [resample(out, codec.rate, SAMPLE_RATE)[: len(audio)] for out in decoded]
 
 

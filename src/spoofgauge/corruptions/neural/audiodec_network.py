@@ -31,7 +31,9 @@ class EncoderStage(nn.Module):
     def __init__(self, width: int, stride: int) -> None:
         super().__init__()
         self.res_units: Any = nn.ModuleList(
-            holding(conv1=CausalConv(width, width, 7, dilation, bias=False), conv2=nn.Conv1d(width, width, 1, bias=False))
+            holding(
+                conv1=CausalConv(width, width, 7, dilation, bias=False), conv2=nn.Conv1d(width, width, 1, bias=False)
+            )
             for dilation in (1, 3, 9)
         )
         self.conv = CausalConv(width, 2 * width, 2 * stride, stride=stride)

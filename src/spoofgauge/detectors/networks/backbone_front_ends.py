@@ -64,5 +64,7 @@ class ClapMel(nn.Module):
         if self.factor > 1:
             waveforms = self.factor * torch.fft.irfft(torch.fft.rfft(waveforms), self.factor * waveforms.shape[1])
         tiled = waveforms.repeat(1, self.SAMPLES // waveforms.shape[1])
-        spectrogram = power_spectrogram(functional.pad(tiled, (0, self.SAMPLES - tiled.shape[1])), 1024, 480, self.window)
+        spectrogram = power_spectrogram(
+            functional.pad(tiled, (0, self.SAMPLES - tiled.shape[1])), 1024, 480, self.window
+        )
         return 10 * (self.filters @ spectrogram).clamp(min=1e-10).log10().mT[:, None]

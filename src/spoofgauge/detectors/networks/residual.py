@@ -17,7 +17,9 @@ class ResidualBlock(nn.Module):
 
     conv_then_norm = (("conv1", "bn2"),)
 
-    def __init__(self, inputs: int, outputs: int, activation: Callable[[Tensor], Tensor], first: bool, rows: bool) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, activation: Callable[[Tensor], Tensor], first: bool, rows: bool
+    ) -> None:
         super().__init__()
         conv: Any = nn.Conv2d if rows else nn.Conv1d
         norm = nn.BatchNorm2d if rows else nn.BatchNorm1d

@@ -99,7 +99,9 @@ class _Reference:
     def _realigned(self, matches: list[_Excerpt]) -> NDArray[np.float64]:
         """Each pair's similarity once its waveforms are aligned, or 0 where too little overlaps."""
         sides: list[_Excerpt] = []
-        for patch, match, lag in zip(self.patches, matches, self.patch_aligner.lags(self._stacked(matches)), strict=False):
+        for patch, match, lag in zip(
+            self.patches, matches, self.patch_aligner.lags(self._stacked(matches)), strict=False
+        ):
             start = max(int(lag), 0)
             overlap = min(len(patch.audio) - start, len(match.audio) + min(int(lag), 0))
             sides += [patch.cut(start, overlap, self.bank), match.cut(start - int(lag), overlap, self.bank)]

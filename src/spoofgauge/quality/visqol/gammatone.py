@@ -24,7 +24,9 @@ class FilterBank:
         self.hop = self.size // 4
         self._window = np.hanning(self.size).astype(np.float32)
         corner_hz = EAR_Q * LEAST_BANDWIDTH_HZ
-        centres_hz = np.geomspace(LOWEST_HZ + corner_hz, min(HIGHEST_HZ, rate / 2) + corner_hz, BANDS + 1)[:-1] - corner_hz
+        centres_hz = (
+            np.geomspace(LOWEST_HZ + corner_hz, min(HIGHEST_HZ, rate / 2) + corner_hz, BANDS + 1)[:-1] - corner_hz
+        )
         angle = 2 * np.pi * centres_hz[:, None] / rate
         radius = np.exp(-1.019 * 2 * np.pi * (centres_hz[:, None] / EAR_Q + LEAST_BANDWIDTH_HZ) / rate)
         tilts = np.array([1, -1, 1, -1]) * np.sqrt(3 + np.array([1, 1, -1, -1]) * 2**1.5)
@@ -77,7 +79,11 @@ def _energies(audio: Audio, starts: NDArray[np.int64], window: Audio, coefficien
 @kernel
 def _filter(block: Audio, size: int, coefficients: Audio, state: Audio) -> None:
     """`state` holds two delayed values for each section, then the output's energy, each for all lanes."""
-    pole1, pole2, zeros = coefficients[0], coefficients[1], (coefficients[2], coefficients[3], coefficients[4], coefficients[5])
+    pole1, pole2, zeros = (
+        coefficients[0],
+        coefficients[1],
+        (coefficients[2], coefficients[3], coefficients[4], coefficients[5]),
+    )
     state[:] = 0
     for time in range(0, size, 2):
         inputs = block[time * LANES :]

@@ -117,7 +117,11 @@ def _slide(patch: Image, image: NDArray[np.float32], moments: NDArray[np.float32
                 for column in range(3):
                     taps[row, column] = weights[row, column] * (framed[band + row, frame + column] - mean)
             a, b, c, d, e, f, g, h, i = taps.ravel()
-            below, level, above = image[band, low + frame :], image[band + 1, low + frame :], image[band + 2, low + frame :]
+            below, level, above = (
+                image[band, low + frame :],
+                image[band + 1, low + frame :],
+                image[band + 2, low + frame :],
+            )
             means, spreads = moments[kind, 0, band, low + frame :], moments[kind, 1, band, low + frame :]
             for n in range(high - low):
                 covariance = a * below[n] + b * below[n + 1] + c * below[n + 2] + d * level[n] + e * level[n + 1]
@@ -140,7 +144,9 @@ def match_patches(reference: Image, degraded: Image, starts: NDArray[np.int64]) 
     best = np.zeros(frames)  # the highest total so far that ends at each offset
     for patch in range(len(starts)):
         low, high = lows[patch], highs[patch]
-        found[patch, : high - low] = _slide(reference[:, starts[patch] : starts[patch] + PATCH_FRAMES].copy(), image, moments, low, high)
+        found[patch, : high - low] = _slide(
+            reference[:, starts[patch] : starts[patch] + PATCH_FRAMES].copy(), image, moments, low, high
+        )
         if patch == 0:
             best[low:high] = found[0, : high - low]
             continue

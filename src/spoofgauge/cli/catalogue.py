@@ -1,0 +1,33 @@
+"""`list`."""
+
+from typing import get_args
+
+from spoofgauge.cli.output import print_table
+from spoofgauge.corpora.settings import Format
+from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
+from spoofgauge.corruptions.levels import label
+from spoofgauge.detectors.catalogue import ARCHITECTURES
+from spoofgauge.detectors.settings import KINDS
+
+
+def show() -> None:
+    print_table(
+        [("CORRUPTION", "FAMILY", "LEVEL", "DEFAULT LEVELS")]
+        + [
+            (
+                name,
+                entry.family,
+                entry.axis,
+                ", ".join(map(label, entry.levels)) + " (needs weights)" * bool(entry.weights),
+            )
+            for name, entry in CORRUPTIONS.items()
+        ]
+    )
+    print()
+    print_table([("CHAIN", "STEPS"), *((name, ", ".join(steps)) for name, steps in CHAINS.items())])
+    print()
+    print_table(
+        [("ARCHITECTURE", "DEFAULT BACKBONE"), *((name, a.backbone or "") for name, a in ARCHITECTURES.items())]
+    )
+    print(f"\nYour own detector: {', '.join(kind for kind in KINDS if kind != 'architecture')}")
+    print(f"Corpus formats: {', '.join(get_args(Format))}")

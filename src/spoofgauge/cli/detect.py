@@ -1,0 +1,71 @@
+"""`detect`."""
+
+from pathlib import Path
+from typing import Any
+
+from spoofgauge.audio import load_audio
+from spoofgauge.cli.output import print_json, print_table
+from spoofgauge.detectors import load_detector
+from spoofgauge.detectors.card import CHECKPOINT
+from spoofgauge.detectors.catalogue import ARCHITECTURES
+from spoofgauge.detectors.detector import Detector
+from spoofgauge.detectors.loading import open_detector
+from spoofgauge.errors import SpoofgaugeError, unknown
+from spoofgauge.memory import reuse_freed_memory
+from spoofgauge.pipeline import places
+from spoofgauge.progress import say, track
+
+
+def detect(files: list[Path], detector: str, checkpoint: str | None, threshold: float | None, json: bool) -> None:
+    reuse_freed_memory()
+    names, faults = [], []
+
+    def readable() -> Any:
+        for file in track(files, len(files), "Scoring"):
+            try:
+                audio = load_audio(file)
+            except SpoofgaugeError as error:
+                faults.append(str(error))
+            else:
+                names.append(str(file))
+                yield audio
+
+    with load_detector(detector, checkpoint=checkpoint) if checkpoint else _from_project(detector) as loaded:
+        scores = loaded.score(readable(), names).tolist()
+    threshold = loaded.threshold if threshold is None else threshold
+    verdicts = [None if threshold is None else "genuine" if score >= threshold else "fake" for score in scores]
+    rows = list(zip(names, scores, verdicts, strict=True))
+    if json:
+        print_json([{"file": name, "score": score, "verdict": verdict} for name, score, verdict in rows])
+    else:
+        print_table((f"{score:+8.3f}", verdict or "-", name) for name, score, verdict in rows)
+    if threshold is None:
+        say("There are no verdicts, because this detector has no validation threshold. Give one with --threshold.")
+    if faults:
+        raise SpoofgaugeError("\n       ".join(faults))
+
+
+def _from_project(name: str) -> Detector:
+    from spoofgauge.pipeline.jobs.metrics import validation_threshold
+    from spoofgauge.pipeline.params import read_params
+    from spoofgauge.pipeline.planner import make_plan
+
+    params = read_params(places.PARAMS) if places.PARAMS.is_file() else None
+    if params is None or name not in params.detectors:
+        if name in ARCHITECTURES:
+            raise SpoofgaugeError(f"{name} has no weights of its own. Give them with --checkpoint.")
+        raise unknown("detector", name, [*(params.detectors if params else ()), *ARCHITECTURES])
+    settings, threshold = params.detectors[name], None
+    needs_training = bool(settings.architecture and not settings.checkpoint)
+    if needs_training or (places.SCORES.is_dir() and settings.threshold is None):
+        plan = make_plan(params, fetch=False)
+        threshold = validation_threshold(plan, name)
+        for job in (job for job in plan.of_rule("train") if job.detector == name):
+            if not Path(job.output).exists():
+                raise SpoofgaugeError(
+                    f"{name} has not been trained with these parameters. Call `spoofgauge run` first."
+                )
+            settings = settings.model_copy(update={"checkpoint": f"{job.output}/{CHECKPOINT}", "train": None})
+    loaded = open_detector(settings)
+    loaded.threshold = threshold if loaded.threshold is None else loaded.threshold
+    return loaded

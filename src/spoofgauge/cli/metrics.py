@@ -1,0 +1,66 @@
+"""`metrics`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from spoofgauge.cli.output import print_json, print_table
+from spoofgauge.corpora.labels import GENUINE
+from spoofgauge.detectors.outputs import to_log_odds
+from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.metrics.breakdowns import Breakdowns
+from spoofgauge.metrics.intervals import RESAMPLES, Bootstrap
+from spoofgauge.metrics.rates import evaluate
+from spoofgauge.metrics.score_files import read_keys, read_scores
+from spoofgauge.progress import say
+
+RATES = {"eer": "EER", "accuracy": "Accuracy", "false_accept_rate": "Fakes accepted", "miss_rate": "Genuine rejected"}
+NUMBERS = {"auroc": "AUROC", "min_dcf": "minDCF", "act_dcf": "actDCF", "cllr": "Cllr"}
+
+
+def metrics(scores: Path, keys: Path, json: bool, genuine_label: str | None, resample_by: str, **meaning: Any) -> None:
+    settings = DetectorSettings.check({"scores": str(scores), **meaning}, "metrics")
+    trials = read_keys(keys, genuine_label)
+    ids, is_genuine = trials["id"].to_list(), (trials["label"] == GENUINE).to_numpy()
+    values = to_log_odds(read_scores(scores, ids), ids, settings)
+    if (trials[resample_by] == "").any():
+        raise SpoofgaugeError(f"{keys} does not name every trial's speaker. Leave out --resample-by.")
+    point = evaluate(values[is_genuine], values[~is_genuine])
+    fixed, source = settings.threshold_in_log_odds(), "user"
+    if fixed is None:
+        fixed, source = (0.0, "even odds") if math.isnan(point.threshold) else (point.threshold, "clean test")
+    bootstrap = Bootstrap(trials[resample_by].rank("dense").to_numpy(), is_genuine, RESAMPLES, seed=0)
+    found: dict[str, Any] = vars(point) | bootstrap.metric_columns(bootstrap.measure(values, fixed))
+    found |= {
+        "fixed_threshold": fixed,
+        "threshold_source": source,
+        "breakdowns": list(Breakdowns(trials).rows(values, fixed)),
+    }
+    print_json(found) if json else _print(found)
+    if point.auroc < 0.5:
+        say("These scores do worse than chance. If higher means fake, add --higher-means fake.")
+    if settings.output == "log_odds" and values.min() >= 0 and values.max() <= 1:
+        say("All scores lie between 0 and 1. If they are probabilities, actDCF and Cllr need --output probability.")
+
+
+def _print(found: dict[str, Any]) -> None:
+    print(f"{found['n_genuine']:,} genuine and {found['n_fake']:,} fake trials. Brackets give 95 % intervals.")
+    print(
+        f"The two error rates are at the log-odds {found['fixed_threshold']:.4g} (from: {found['threshold_source']}).\n"
+    )
+    lines = [(title, _figure(found, name, ".2%")) for name, title in RATES.items()]
+    print_table(lines + [(title, _figure(found, name, ".4f")) for name, title in NUMBERS.items()])
+    if generators := [row for row in found["breakdowns"] if row["by"] == "generator"]:
+        print()
+        lines_by_generator = [
+            (r["name"], _figure(r, "eer", ".2%"), _figure(r, "false_accept_rate", ".2%")) for r in generators
+        ]
+        print_table([("Generator", "EER", "Fakes accepted"), *lines_by_generator])
+
+
+def _figure(row: dict[str, Any], name: str, form: str) -> str:
+    if math.isnan(row[name]):
+        return "undefined: it needs trials of the other class"
+    interval = "" if math.isnan(row[f"{name}_low"]) else f" [{row[f'{name}_low']:{form}}, {row[f'{name}_high']:{form}}]"
+    return f"{row[name]:{form}}{interval}"

@@ -1,0 +1,125 @@
+"""`verify` and `prune`."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from spoofgauge import shards, stored
+from spoofgauge.cli.project import snakemake_command
+from spoofgauge.corruptions.recipe import CLEAN
+from spoofgauge.errors import NewerFormat, SpoofgaugeError
+from spoofgauge.exports import read_export
+from spoofgauge.files import remove
+from spoofgauge.pipeline import places
+from spoofgauge.pipeline.jobs.conditions import conditions_of, tar_of
+from spoofgauge.pipeline.lock import take_lock
+from spoofgauge.pipeline.params import read_params
+from spoofgauge.pipeline.plan import Job, Plan
+from spoofgauge.pipeline.planner import make_plan
+from spoofgauge.progress import track
+
+SHARD_RULES = ("clean", "corrupt", "corrupt_neural", "import_shard")
+TABLE_KINDS = {"manifest": "manifest", "quality": "quality", "score": "scores", "import_scores": "scores"}
+_KEYED = re.compile(r"(.*-)?[0-9a-f]{12}(\.parquet|\.pt)?")
+# Where keyed paths stand. Nothing else is ever pruned.
+_PRUNABLE = {
+    places.MANIFESTS: ("*",),
+    places.SHARDS: ("*/*",),
+    places.QUALITY: ("*/*",),
+    places.CHECKPOINTS: ("*",),
+    places.SCORES: ("*", "*/*/*"),
+    places.STATE: ("metrics/*", "report/*", "manifests/*", "training/*"),
+}
+
+
+def verify(folder: Path | None, repair: bool) -> None:
+    if folder:
+        _verify_export(folder)
+        return
+    plan = make_plan(read_params(places.PARAMS), fetch=False)
+    present = [job for job in plan.of_rule(*SHARD_RULES, *TABLE_KINDS) if Path(job.output).exists()]
+    damaged = [job for job in track(present, len(present), "Verifying") if not _is_whole(job, plan)]
+    if not damaged:
+        print(f"All {len(present):,} stored shards and tables are whole.")
+        return
+    if not repair:
+        raise SpoofgaugeError(
+            f"{len(damaged)} of {len(present):,} are damaged. `spoofgauge verify --repair` rebuilds them."
+        )
+    for job in damaged:
+        if (
+            job.corruption == CLEAN
+            and job.rule in SHARD_RULES
+            and not plan.params.corpora[job.corpus].location.exists()
+        ):
+            raise SpoofgaugeError(f"{job.output} cannot be rebuilt without the corpus. Fetch it again.")
+    with take_lock():
+        for job in damaged:
+            remove(Path(job.output))
+    if subprocess.run(snakemake_command([job.output for job in damaged]), check=False).returncode:
+        raise SpoofgaugeError("rebuilding failed, for the reason above.")
+    print(f"Rebuilt {len(damaged)}.")
+
+
+def _is_whole(job: Job, plan: Plan) -> bool:
+    try:
+        if job.rule in TABLE_KINDS:
+            stored.read(Path(job.output), TABLE_KINDS[job.rule])
+        for condition in conditions_of(plan.params, job.corruption) if job.rule in SHARD_RULES else ():
+            shards.verify(tar_of(Path(job.output), condition))
+    except NewerFormat:
+        raise  # not damage, and not to be replaced
+    except SpoofgaugeError as error:
+        print(str(error).partition(". Fetch it")[0])
+        return False
+    return True
+
+
+def _verify_export(folder: Path) -> None:
+    export = read_export(folder)
+    tars = [tar for condition in export.conditions for tar in export.tars(folder, condition.name)]
+    faults = []
+    for tar in track(tars, len(tars), "Verifying"):
+        try:
+            shards.verify(tar)
+        except SpoofgaugeError as error:
+            faults.append(str(error).partition(", or run")[0])
+    if faults:
+        raise SpoofgaugeError("\n       ".join(faults))
+    print(f"All {len(tars):,} shards are whole.")
+
+
+def prune(delete: bool) -> None:
+    with take_lock():
+        unused = list(_unused(make_plan(read_params(places.PARAMS), fetch=False)))
+        total = 0
+        for path in unused:
+            size = sum(file.lstat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+            print(f"{size / 1e6:10,.1f} MB  {path}")
+            total += size
+            if delete:
+                remove(path)
+    outcome = "Deleted" if delete else "`spoofgauge prune --delete` would delete"
+    print(f"{outcome} {len(unused)} paths, {total / 1e6:,.1f} MB." if unused else "Nothing to prune.")
+
+
+def _unused(plan: Plan) -> Iterator[Path]:
+    # A checkpoint that params.yaml names by its path is in use too, and so is the state of unfinished training.
+    wanted = [Path(file) for files in plan.stamps.values() for file in files] + [Path(output) for output in plan.jobs]
+    wanted += [places.STATE / "training" / f"{Path(job.output).name}.pt" for job in plan.of_rule("train")]
+    wanted += [places.STATE / "manifests" / Path(job.output).name for job in plan.of_rule("manifest")]
+    kept = {place for path in map(Path.resolve, wanted) for place in (path, *path.parents)}
+    listed: set[Path] = set()
+    for top, patterns in _PRUNABLE.items():
+        for path in (path for pattern in patterns for path in sorted(top.glob(pattern))):
+            # A link could lead out of the folder, to work that is not this project's.
+            inside = path.parent.resolve().is_relative_to(top.resolve())
+            if (
+                inside
+                and _KEYED.fullmatch(path.name)
+                and path.resolve() not in kept
+                and listed.isdisjoint(path.parents)
+            ):
+                listed.add(path)
+                yield path

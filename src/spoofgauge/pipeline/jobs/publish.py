@@ -1,0 +1,41 @@
+"""Copy the current results to their fixed names, and sum them up. This runs every time, so they are never stale."""
+
+import json
+import shutil
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from spoofgauge.files import PARTIAL_PREFIX, atomic, remove
+from spoofgauge.pipeline import places
+from spoofgauge.pipeline.plan import Plan
+
+COLUMNS = {
+    "clean_eer": "Clean EER",
+    "mean_eer": "Mean EER",
+    "mean_fixed_error": "Fixed-threshold error",
+    "evasion_rate": "Evasion",
+}
+
+
+def publish(plan: Plan) -> None:
+    current = Path(plan.goal.output)
+    for left_over in places.RESULTS.glob(f"{PARTIAL_PREFIX}*"):
+        remove(left_over)
+    for source in current.glob("[!.]*"):
+        with atomic(places.RESULTS / source.name, folder=source.is_dir()) as partial:
+            shutil.copytree(source, partial, dirs_exist_ok=True) if source.is_dir() else shutil.copyfile(
+                source, partial
+            )
+    console = Console(highlight=False)
+    for corpus, detectors in json.loads((current / "summary.json").read_bytes()).items():
+        table = Table("Detector", title=Text(corpus), caption="Means are over conditions with ViSQOL of 3 or more.")
+        for heading in COLUMNS.values():
+            table.add_column(heading, justify="right")
+        for name, figures in detectors.items():
+            table.add_row(Text(name), *(f"{figures[key]:.1%}" if key in figures else "undefined" for key in COLUMNS))
+        console.print(table)
+    print((current / "notes.txt").read_text(encoding="utf-8"), end="")
+    print(f"Report: {(places.RESULTS / 'report.html').resolve()}")
