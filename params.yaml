@@ -30,4 +30,4 @@ detectors:
   whisper_tiny:
     architecture: whisper
     size: tiny
-    train: { epochs: 2, batch_size: 8, learning_rate: 5.0e-5, threads: 1 }
+    train: { batch_size: 8, threads: 1 }

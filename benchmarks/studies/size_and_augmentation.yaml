@@ -16,7 +16,7 @@ detectors:
   tiny:
     architecture: whisper
     size: tiny
-    train: &recipe { epochs: 2, batch_size: 8, learning_rate: 5.0e-5, threads: 1 }
+    train: &recipe { batch_size: 8, threads: 1 }
   base: { architecture: whisper, size: base, train: *recipe }
   small: { architecture: whisper, size: small, train: *recipe }
   tiny_augmented:

@@ -55,8 +55,8 @@ def _by_hash(clips: pl.DataFrame, with_test: bool) -> pl.DataFrame:
     places = {group: seeds.fraction(SPLIT_SEED, "split", group) for group in clips["group"].unique()}
     place = pl.col("group").replace_strict(places, return_dtype=pl.Float64)
     is_validation = place.is_between(TRAIN_SHARE, TRAIN_SHARE + VALIDATION_SHARE, closed="left")
-    split = pl.when(is_validation).then(pl.lit("validation"))
-    split = split.when((place >= TRAIN_SHARE) & with_test).then(pl.lit("test"))
+    is_test = (place >= TRAIN_SHARE + VALIDATION_SHARE) & with_test
+    split = pl.when(is_validation).then(pl.lit("validation")).when(is_test).then(pl.lit("test"))
     return clips.with_columns(split=split.otherwise(pl.lit("train")))
 
 

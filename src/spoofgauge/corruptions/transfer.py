@@ -3,7 +3,6 @@
 This is the weight-free baseline of Steinmetz, Bryan and Reiss (2022). It adds no reverberation or noise.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -23,7 +22,7 @@ FFT_SIZE = 65_536
 SMOOTHING_BINS = 1025
 TAPS = 63
 MOST_GAIN = 100  # where the clip has no energy, matching would only raise rounding noise
-THRESHOLDS_DB = np.arange(0, -80.5, -0.5)
+THRESHOLDS_DB = np.arange(-8.0, -81, -2)  # the first leaves a clip at the working peak as it is
 RATIO, KNEE_DB, ATTACK_S, RELEASE_S = 3.0, 6.0, 0.001, 0.05
 TOLERANCE_LU = 0.5
 
@@ -31,16 +30,16 @@ TOLERANCE_LU = 0.5
 def replay_transfer(audio: Audio, levels: Sequence[str], rng: Generator, folder: str) -> Iterator[Audio]:
     spectrum, loudness_lufs = _character(recordings.draw(folder, rng))
     toned = _to_working_peak(_match_tone(_to_working_peak(audio), spectrum))
-
-    def compressed(threshold_db: float) -> Audio:
-        return _to_working_peak(_compress(toned, threshold_db))
-
-    # Loudness at a fixed peak rises as the threshold falls, so the first that is loud enough is found by bisection.
-    first = bisect_left(
-        THRESHOLDS_DB[:-1], True, key=lambda db: _loudness_lufs(compressed(db)) >= loudness_lufs - TOLERANCE_LU
-    )
+    # The compressor lets onsets through, so past some threshold the clip gets quieter again at a fixed peak.
+    tried = []
+    for threshold_db in THRESHOLDS_DB:
+        compressed = _to_working_peak(_compress(toned, threshold_db))
+        tried.append((_loudness_lufs(compressed), threshold_db))
+        if tried[-1][0] >= loudness_lufs - TOLERANCE_LU or tried[-1][0] < max(tried)[0] - TOLERANCE_LU:
+            break
+    loudest = _compress(toned, max(tried)[1])
     for _ in levels:
-        yield rescale(compressed(THRESHOLDS_DB[first]), WORKING_PEAK, peak(audio))
+        yield rescale(loudest, peak(loudest), peak(audio))
 
 
 @lru_cache(maxsize=256)

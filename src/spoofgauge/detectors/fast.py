@@ -32,7 +32,22 @@ def accelerate(network: nn.Module) -> nn.Module:
             module.forward = _Convolution(module)
         elif type(module) is nn.GRU and module.batch_first and not module.bidirectional:
             module.forward = _Gru(module)  # type: ignore[method-assign,assignment]
+        elif type(module) is nn.SELU and module.inplace:
+            module.forward = _selu_in_place  # type: ignore[method-assign,assignment]
     return network
+
+
+def _selu_in_place(x: Tensor) -> Tensor:
+    from spoofgauge.detectors.selu import selu_in_place  # numba is slow to import, and few networks need this
+
+    if (
+        x.dtype != torch.float32
+        or torch.get_num_threads() > 1
+        or not x.is_contiguous(memory_format=torch.channels_last)
+    ):
+        return torch.selu_(x)
+    selu_in_place(x.permute(0, 2, 3, 1).view(-1).numpy())
+    return x
 
 
 def _dtype() -> torch.dtype:

@@ -78,7 +78,7 @@ def _without_header(path: Path) -> pl.DataFrame:
         return sum(len(cells) > 1 and _is_number(cells[-1]) and not cells[0].endswith(",") for _, cells in sample)
 
     # The comma comes last, since it may also be the decimal mark.
-    records = []
+    records: list[tuple[int, str, str]] = []
     for line, cells in rows(path, text, separator := max("\t;| ,", key=scored_lines)):
         if not records and not (len(cells) > 1 and _is_number(cells[-1])):
             continue  # a title, or headings of the user's own

@@ -24,7 +24,7 @@ def visible_cards() -> list[str]:
 
 @contextmanager
 def own_card() -> Iterator[None]:
-    """Hide all cards but a free one. It must come before CUDA starts. The lock ends with the process, however it ends."""
+    """Hide all cards but a free one, before CUDA starts. The lock ends with the process, however that ends."""
     cards = visible_cards()
     for number, card in enumerate(cards if len(cards) > 1 else []):
         try:

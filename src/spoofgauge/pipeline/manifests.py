@@ -98,7 +98,7 @@ class Listing:
             write_text(listing, "\n".join(faults) + "\n")
             layout = f"\n{expected_layout(self.settings)}" if (clips["stamp"] == "").any() else ""
             raise SpoofgaugeError(
-                f"corpus {self.name}: {len(faults):,} of {len(clips):,} clips cannot be used (all are in {listing}):\n  "
+                f"corpus {self.name}: {len(faults):,} of {len(clips):,} clips cannot be used (see {listing}):\n  "
                 + "\n  ".join(faults[:MOST_FAULTS_SHOWN])
                 + f"{layout}\nRepair them, or leave them out with `exclude_unreadable: true` on this corpus."
             )

@@ -1,7 +1,7 @@
 """Derive the jobs and their keys. A key hashes all that decides a path's content, and nothing else."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from spoofgauge import exports
@@ -43,8 +43,8 @@ def make_plan(params: Params, fetch: bool = True) -> Plan:
     for job in plan.pending() if fetch else ():
         if job.rule in ("clean", "import_shard") and not manifests[job.corpus].has_source:
             raise SpoofgaugeError(
-                f"corpus {job.corpus}: {job.output} is needed, and {params.corpora[job.corpus].location} is not here to "
-                "make it from. Fetch the shards with `dvc pull`, or put the corpus back."
+                f"corpus {job.corpus}: {job.output} is needed, and {params.corpora[job.corpus].location} is not here "
+                "to make it from. Fetch the shards with `dvc pull`, or put the corpus back."
             )
     return plan
 
@@ -122,7 +122,9 @@ class _Planner:
 
     def _shard_bytes(self, corpus: str, split: str) -> list[int]:
         parts = self.manifests[corpus].split(split).select("samples").iter_slices(self.params.shard_size)
-        return [int(part["samples"].sum() * FLAC_BYTES_PER_SAMPLE) + len(part) * TAR_BYTES_PER_CLIP for part in parts]
+        return [
+            int(int(part["samples"].sum()) * FLAC_BYTES_PER_SAMPLE) + len(part) * TAR_BYTES_PER_CLIP for part in parts
+        ]
 
     def _clean_audio(self, corpus: str, split: str) -> _Audio:
         if (corpus, split) not in self._clean:
@@ -254,8 +256,8 @@ class _Planner:
             if common.rule == "import_scores"
             else {"shards": audio.shards}
         )
-        place = {"corpus": corpus, "split": split, "corruption": audio.corruption}
-        self._add(Job(**vars(common) | place | {"output": str(output), "inputs": common.inputs | inputs}))
+        job = replace(common, output=str(output), inputs=common.inputs | inputs)
+        self._add(replace(job, corpus=corpus, split=split, corruption=audio.corruption))
 
     def _results(self, examples: list[str]) -> None:
         def outputs(*rules: str) -> list[str]:

@@ -24,7 +24,15 @@ from spoofgauge.pipeline.sources import remember
 from spoofgauge.progress import say
 
 SHARED_STAGE = ("manifest", "clean", "corrupt", "corrupt_neural", "import_shard", "quality")
-_CHATTER = ("Select jobs", "Execute ", "Finished jobid", "Complete log", "Elapsed time", "Rules claiming", "Using shell")
+_CHATTER = (
+    "Select jobs",
+    "Execute ",
+    "Finished jobid",
+    "Complete log",
+    "Elapsed time",
+    "Rules claiming",
+    "Using shell",
+)
 GPU_SCORING_THREADS = 4  # to decode ahead of the card
 
 

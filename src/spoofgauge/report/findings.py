@@ -43,7 +43,7 @@ def cautions(corpus: CorpusResults) -> Iterator[str]:
     """What a reader must know before trusting this corpus's figures."""
     [clean] = corpus.conditions(corruption=CLEAN)
     if not clean["n_genuine"] or not clean["n_fake"]:
-        yield "The corpus has one class only, so EER, AUROC and the costs are undefined. The fixed-threshold rate stands."
+        yield "The corpus has one class only, so EER, AUROC and the costs are undefined."
     for row in corpus.rows("shortcuts"):
         if row["eer_high"] is not None and row["eer_high"] < SHORTCUT_EER:
             yield (
@@ -73,6 +73,6 @@ def cautions(corpus: CorpusResults) -> Iterator[str]:
     if corpus.unreadable:
         yield f"{corpus.unreadable:,} unreadable clips were excluded."
     if corpus.duplicates:
-        yield f"{corpus.duplicates:,} training or validation clips were excluded, being copies of clips in a later split."
+        yield f"{corpus.duplicates:,} clips were excluded from training or validation as copies of held-out clips."
     if corpus.units < FEW_UNITS:
         yield f"The intervals rest on only {corpus.units} {corpus.unit_name}s, so treat them as rough."

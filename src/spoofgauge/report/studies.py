@@ -70,7 +70,7 @@ def _points(rows: dict[str, list[Row]], styles: dict[str, Row]) -> Figure:
     axes = figure.subplots()
     for number, (name, cells) in enumerate(rows.items()):
         places = np.arange(len(cells)) + 0.7 * ((number + 0.5) / len(rows) - 0.5)
-        style = styles[name] | {"linestyle": "", "elinewidth": 1}
+        style: Row = styles[name] | {"linestyle": "", "elinewidth": 1}
         axes.errorbar(places, column(cells, "accuracy", 100), error_bars(cells, "accuracy", 100), **style)
     for place in range(1, len(categories), 2):
         axes.axvspan(place - 0.5, place + 0.5, color="#F2F2F2", zorder=0)

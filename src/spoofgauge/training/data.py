@@ -63,7 +63,7 @@ class ShardClips:
         example = _Example(shards.read_clip(self.tars[clip["tar"]], clip), name, clip["label"] == GENUINE)
         rng = seeds.generator(self.seed, name, "augment")
         if epoch is not None and rng.random() < self.probability:
-            recipe = self.augmentations[rng.integers(len(self.augmentations))]
+            recipe = self.augmentations[int(rng.integers(len(self.augmentations)))]
             example.pending = replace(recipe, levels=(recipe.levels[rng.integers(len(recipe.levels))],))
             stretch = min(len(example.audio), int(AUGMENTED_WINDOWS * (self.window.samples or 0)))
             example.audio = replace(self.window, samples=stretch).cut(example.audio, self.seed, f"{name}\0stretch")

@@ -22,7 +22,7 @@ TRAITS = ("duration_s", "leading_silence_s", "level_dbfs")
 
 
 def metrics(job: Job, plan: Plan, folder: Path) -> None:
-    rows = defaultdict(list)
+    rows: dict[str, list[dict[str, object]]] = defaultdict(list)
     for corpus in plan.params.tested_corpora:
         for name, found in _Corpus(corpus, plan).tables().items():
             rows[name] += [{"corpus": corpus, **row} for row in found]

@@ -3,12 +3,15 @@
 Images have the shape (bands, frames). Local statistics use a 3 x 3 Gaussian, with a patch's edges repeated.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from spoofgauge.compiled import kernel
 
 Image = NDArray[np.float64]
+Real = float | np.float32
 
 PATCH_FRAMES = 20
 SEARCH_FRAMES = 60 * PATCH_FRAMES
@@ -68,7 +71,7 @@ def _moments(framed: Image, weights: Image, band: int, frame: int) -> tuple[floa
 
 
 @kernel
-def _nsim(mean: float, spread: float, other_mean: float, other_spread: float, covariance: float) -> float:
+def _nsim(mean: Real, spread: Real, other_mean: Real, other_spread: Real, covariance: Real) -> Any:
     agreement = ((mean + mean) * other_mean + INTENSITY_CONSTANT) * (covariance + STRUCTURE_CONSTANT)
     most = (mean * mean + other_mean * other_mean + INTENSITY_CONSTANT) * (spread * other_spread + STRUCTURE_CONSTANT)
     return agreement / most

@@ -1,0 +1,1 @@
+"""spoofgauge beside the alternatives, in one run: python -m benchmarks [STAGE ...]"""

@@ -1,0 +1,81 @@
+"""Scoring a 4 s window, against plain eager float32 at its best batch size."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import torch
+import transformers
+from torch.nn import functional
+
+from benchmarks.timing import clips, least_cpu_s, show
+from spoofgauge import load_detector
+from spoofgauge.detectors import checkpoints
+from spoofgauge.detectors.networks import residual
+from spoofgauge.detectors.networks.base import log_odds
+from spoofgauge.detectors.networks.front_ends import SincBank
+from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.memory import reuse_freed_memory
+
+# The batch sizes that the baseline may choose from.
+SMALL = {"lfcc_lcnn": (1, 8), "resnet_spec": (1, 4), "rawnet2": (8, 32), "aasist": (1,), "rawgat_st": (1,)}
+BACKBONES = {
+    "whisper": "openai/whisper-tiny",
+    "wav2vec2": "facebook/wav2vec2-base-960h",
+    "wav2vec2_bert": "facebook/w2v-bert-2.0",
+}
+
+
+def direct_sinc(bank, waveforms):
+    filters = torch.fft.irfft(torch.view_as_complex(bank.spectra))[:, None, : bank.taps]
+    return functional.max_pool2d(functional.conv1d(waveforms[:, None], filters).abs(), (bank.pooled_bands, 3))
+
+
+def plain_eager(network, windows):
+    """The same network as it is usually written: a direct sinc convolution, whole activations, torch's pooling."""
+    with (
+        torch.inference_mode(),
+        mock.patch.object(SincBank, "forward", direct_sinc),
+        mock.patch.multiple(
+            residual, TILE_VALUES=10**12, max_of_three=partial(functional.max_pool2d, kernel_size=(1, 3))
+        ),
+    ):
+        return log_odds(network(torch.from_numpy(np.stack(windows)))).numpy()
+
+
+def usual_transformers_s(backbone, window):
+    model, extractor = (
+        kind.from_pretrained(backbone) for kind in (transformers.AutoModel, transformers.AutoFeatureExtractor)
+    )
+    encoder = model.encoder if "whisper" in backbone else model
+    with torch.inference_mode():
+        return least_cpu_s(lambda: encoder(**extractor(window, sampling_rate=16_000, return_tensors="pt")), repeats=2)
+
+
+def main():
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    window, baselines, expected = clips()["6.5 s"][:64_000], {}, {}
+    precisions = ["float32"] + ["bfloat16"] * torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    with tempfile.TemporaryDirectory() as folder:
+        for name in (*SMALL, *BACKBONES):
+            network, card = checkpoints.untrained(DetectorSettings(architecture=name, backbone=BACKBONES.get(name)))
+            checkpoints.save(Path(folder, f"{name}.safetensors"), network.eval(), card)
+            [expected[name]] = plain_eager(network, [window])
+            times_s = (least_cpu_s(partial(plain_eager, network, [window] * n), 2) / n for n in SMALL.get(name, ()))
+            baselines[name] = min(times_s) if name in SMALL else usual_transformers_s(BACKBONES[name], window)
+        reuse_freed_memory()  # as scoring jobs do; it lasts for the process, so the baselines come first
+        for name, baseline_s in baselines.items():
+            for precision in precisions:
+                detector = load_detector(name, checkpoint=Path(folder, f"{name}.safetensors"), precision=precision)
+                batch = [window] * detector.batch_size
+                ours_s = least_cpu_s(partial(detector.score, batch), repeats=2) / len(batch)
+                show(
+                    f"{name}, {precision}, off by {abs(detector.score(batch[:1])[0] - expected[name]):.0e}",
+                    baseline_s,
+                    ours_s,
+                )
+    if "bfloat16" not in precisions:
+        print("  This processor has no bfloat16 arithmetic, so that precision was not timed.")

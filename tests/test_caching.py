@@ -1,0 +1,140 @@
+"""What makes work run again, and what does not."""
+
+import os
+import shutil
+
+import pytest
+
+from spoofgauge import SpoofgaugeError, shards
+from tests.support.project import cli, write_clip
+
+ONE_CORRUPTION = {"corrupt": 1, "quality": 1, "score": 1}
+
+
+def test_only_what_a_change_touches_is_pending(project):
+    first = project.build()
+    assert not project.pending()
+
+    project.params["corruptions"]["mp3"] = [8]
+    assert project.pending() == ONE_CORRUPTION
+    assert not project.build().equals(first)
+    project.params["corruptions"]["mp3"] = [16]
+    assert not project.pending()
+    assert project.build().equals(first)
+
+    project.params["detectors"]["other"] = {"python": "brightness.py:load", "window": 8000}
+    assert project.pending() == {"score": 3}
+    project.build()
+
+    project.params["detectors"]["other"] |= {"batch_size": 2, "threshold": -1}
+    shutil.move("audio", "moved")
+    project.params["corpora"]["calls"]["root"] = "moved"
+    assert not project.pending()
+
+    project.params["seed"] = 1
+    assert project.pending() == {"corrupt": 2, "quality": 2, "score": 6}
+
+
+def test_a_changed_source_clip_is_noticed_even_with_its_old_size_and_time(project):
+    project.build()
+    clip = project.root / "audio" / "real" / "clip0.wav"
+    before = clip.stat()
+    clip.touch()
+    assert not project.pending()
+    write_clip(clip, 50)
+    os.utime(clip, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert clip.stat().st_size == before.st_size
+    assert project.pending() == {"clean": 1, "corrupt": 2, "quality": 3, "score": 3}
+
+
+@pytest.mark.parametrize("edited", ["wrapper.py", "parts/inner.py", "brightness.py", "weights.txt"])
+def test_editing_a_detectors_code_its_imports_or_its_weights_rescores(project, edited):
+    (project.root / "parts").mkdir()
+    files = {
+        "wrapper.py": "from parts.inner import load",
+        "parts/inner.py": "from brightness import load",
+        "weights.txt": "1",
+    }
+    for name, text in files.items():
+        (project.root / name).write_text(text)
+    project.params |= {"detectors": {"mine": {"python": "wrapper:load", "files": ["weights.txt"]}}, "corruptions": {}}
+    project.build()
+    with (project.root / edited).open("a") as file:
+        file.write("\n# edited")
+    assert project.pending() == {"score": 1}
+
+
+def test_a_changed_noise_folder_or_own_corruption_runs_again(project):
+    write_clip(project.root / "noises" / "a.wav", 30)
+    (project.root / "own.py").write_text("def flip(audio, level, rng):\n    return -audio")
+    chain = ["gain:-10", {"use": "background_noise", "level": 10, "folder": "noises"}]
+    project.params["corruptions"] = {"cafe": {"chain": chain}, "flip": {"python": "own.py:flip"}}
+    assert project.build().select("corruption", "family").rows()[1:] == [("cafe", "chain"), ("flip", "modification")]
+    write_clip(project.root / "noises" / "b.wav", 31)
+    assert project.pending() == ONE_CORRUPTION
+    project.build()
+    (project.root / "own.py").write_text("def flip(audio, level, rng):\n    return audio[::-1]")
+    assert project.pending() == ONE_CORRUPTION
+
+
+def test_scores_of_a_file_edited_during_the_run_are_not_stored(project):
+    source = "def load():\n    open(__file__, 'a').write('#')\n    return lambda batch: batch[:, 0]\n"
+    (project.root / "brightness.py").write_text(source)
+    with pytest.raises(SpoofgaugeError, match=r"brightness\.py changed during the run"):
+        project.build()
+    assert not list(project.root.glob("data/scores/*/*/*"))
+
+
+def audio_bytes(project):
+    folders = [project.root / job.output for job in project.plan().of_rule("clean", "corrupt")]
+    tars = [tar for folder in folders for tar in folder.glob("*.tar")]
+    return {
+        (tar.name, clip["id"]): shards.read_flac(tar, clip)
+        for tar in tars
+        for clip in shards.read_index(tar).to_dicts()
+    }
+
+
+def test_snakemake_gives_the_same_bytes_for_any_cores_and_shard_size_and_then_does_nothing(project):
+    project.params["corruptions"] = {
+        "gaussian_noise": [10],
+        "path": {"chain": ["replay:low", "pitch_shift:1", "opus:16"]},
+    }
+    expected, expected_audio = project.build(), audio_bytes(project)
+    shutil.rmtree("data")
+    project.params["shard_size"] = 7
+    project.save()
+    assert "needs about" in project.call("snakemake", "--cores", "2", "--dry-run").output
+    assert not (project.root / "data").exists()
+
+    output = project.call("snakemake", "--cores", "2").output
+    assert audio_bytes(project) == expected_audio
+    assert project.results()["cllr"].to_list() == pytest.approx(expected["cllr"].to_list(), rel=1e-8)
+    assert output.index("Clean EER") < output.index("results/report.html")
+
+    for age, path in enumerate(sorted(project.root.glob("data/**/*"))):  # as after `dvc pull`
+        os.utime(path, (1e9 - age, 1e9 - age))
+    shutil.rmtree("results")
+    before = project.stored()
+    project.run()
+    assert project.stored() == before
+    assert len(project.results()) == 3
+
+
+def test_prune_deletes_only_what_no_parameter_refers_to(project, capsys):
+    project.build()
+    current = set(project.stored())
+    project.params["corruptions"]["mp3"] = [8]
+    project.params["detectors"]["other"] = {"python": "brightness.py:load", "window": 8000}
+    project.build()
+    project.params["corruptions"]["mp3"] = [16]
+    del project.params["detectors"]["other"]
+    project.save()
+    (project.root / "data" / "shards" / "calls" / "notes.txt").write_text("mine")
+    everything = set(project.stored())
+    cli("prune")
+    assert "data/shards/calls/mp3-" in capsys.readouterr().out
+    assert set(project.stored()) == everything
+    cli("prune", "--delete")
+    assert set(project.stored()) == current
+    assert (project.root / "data" / "shards" / "calls" / "notes.txt").exists()

@@ -1,0 +1,218 @@
+"""Each corruption, by what it does to a signal."""
+
+import librosa
+import numpy as np
+import pytest
+import soundfile
+from scipy import signal
+
+from spoofgauge import SpoofgaugeError, corrupt, load_audio
+from spoofgauge.audio import resample
+from spoofgauge.corruptions import codecs, room_bank, rooms
+from tests.support.signals import RATE, impulse, lag_samples, level_db, noise, snr_db, spectrum_db, strongest_hz, tone
+
+
+@pytest.mark.parametrize("name", ["gaussian_noise", "background_noise"])
+def test_noise_reaches_the_snr_and_is_the_same_at_each_level(speech, name):
+    loud, quiet = (corrupt(speech, name, level) for level in (5, 40))
+    assert (snr_db(speech, loud), snr_db(speech, quiet)) == pytest.approx((5, 40), abs=0.01)
+    assert np.corrcoef(loud - speech, quiet - speech)[0, 1] > 0.9999
+    for other in ({"seed": 1}, {"clip_id": "other"}):
+        assert abs(np.corrcoef(loud - speech, corrupt(speech, name, 5, **other) - speech)[0, 1]) < 0.2
+
+
+def test_a_noise_recording_is_resampled_and_looped(speech, tmp_path):
+    soundfile.write(tmp_path / "hum.wav", np.sin(2 * np.pi * 1000 * np.arange(4000) / 8000) / 2, 8000)
+    added = corrupt(speech, "background_noise", 10, folder=tmp_path) - speech
+    assert strongest_hz(added) == pytest.approx(1000, abs=1)
+    assert level_db(added[-4000:]) == pytest.approx(level_db(added), abs=0.2)
+
+
+def test_silence_in_a_noise_recording_never_leaves_a_clip_clean(tmp_path):
+    soundfile.write(tmp_path / "sparse.wav", np.pad(noise(500), 50_000), RATE)
+    for seed in range(5):
+        assert snr_db(
+            tone(300), corrupt(tone(300), "background_noise", 10, seed=seed, folder=tmp_path)
+        ) == pytest.approx(10, abs=0.01)
+
+
+@pytest.mark.parametrize("cutoff", [0.1, 0.3, 0.5])
+@pytest.mark.parametrize(("name", "power"), [("low_pass", 10), ("high_pass", -10)])
+def test_filters_are_causal_butterworths_of_order_five(name, power, cutoff):
+    response = corrupt(impulse(RATE, at=100), name, cutoff)
+    assert not response[:100].any()
+    for frequency_hz in (round(8000 * cutoff * factor) for factor in (0.5, 1, 1.5)):
+        warped = np.tan(np.pi * frequency_hz / RATE) / np.tan(np.pi * cutoff / 2)
+        assert 2 * abs(np.fft.rfft(response)[frequency_hz]) == pytest.approx((1 + warped**power) ** -0.5, rel=0.01)
+
+
+@pytest.mark.parametrize("semitones", [-2, 0.5, 2])
+def test_pitch_shift(speech, semitones):
+    assert strongest_hz(corrupt(tone(440), "pitch_shift", semitones)) == pytest.approx(
+        440 * 2 ** (semitones / 12), abs=1
+    )
+    expected = librosa.effects.pitch_shift(speech.astype(np.float64), sr=RATE, n_steps=semitones)
+    assert snr_db(expected, corrupt(speech, "pitch_shift", semitones)) > 40
+
+
+@pytest.mark.parametrize("speed", [0.7, 1.1, 1.5])
+def test_time_stretch(speech, speed):
+    stretched = corrupt(tone(440), "time_stretch", speed)
+    assert (len(stretched), strongest_hz(stretched)) == pytest.approx((RATE / speed, 440), abs=1)
+    expected = librosa.effects.time_stretch(speech.astype(np.float64), rate=speed)
+    assert snr_db(expected, corrupt(speech, "time_stretch", speed)) > 40
+
+
+def test_the_echo_follows_the_sound_and_the_peak_is_kept(speech):
+    echoed = corrupt(impulse(RATE, at=6000), "echo", 0.3)
+    assert dict(zip(echoed.nonzero()[0], echoed[echoed != 0], strict=True)) == pytest.approx({6000: 0.5, 10_800: 0.2})
+    assert np.abs(corrupt(speech, "echo", 0.1)).max() == pytest.approx(np.abs(speech).max())
+
+
+@pytest.mark.parametrize(("window", "expected"), [("gaussian", signal.windows.gaussian(10, 2.5)), ("box", np.ones(10))])
+def test_smoothing_has_its_window_for_a_response(window, expected):
+    response = 2 * corrupt(impulse(100, at=50), "smooth", 10, window=window)
+    assert response[46:56] == pytest.approx(expected / expected.sum())
+    assert response.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("bits", [2, 6])
+def test_quantization_has_even_steps_from_minimum_to_maximum(bits):
+    ramp = np.linspace(-0.2, 0.7, 5000, dtype=np.float32)
+    assert np.unique(corrupt(ramp, "quantization", bits)) == pytest.approx(np.linspace(-0.2, 0.7, 2**bits), abs=1e-6)
+
+
+CODED = [("mp3", 8), ("mp3", 40), ("opus", 16), ("opus", 256), ("aac", 24), ("g711", "mulaw"), ("g711", "alaw")]
+CODED += [("g722", 48), ("g726", 16), ("g726", 40), ("g723_1", 6.3), ("resample", 6)]
+
+
+@pytest.mark.parametrize("samples", [10_000, 32_001])
+@pytest.mark.parametrize(("name", "level"), CODED)
+def test_codecs_keep_length_and_timing(speech, name, level, samples):
+    clip = speech[4000:][:samples]
+    coded = corrupt(clip, name, level)
+    assert len(coded) == samples
+    # At low rates, Opus's speech mode shifts the phase of the lowest harmonics a little.
+    assert abs(lag_samples(clip, coded)) <= (2 if (name, level) == ("opus", 16) else 0)
+    assert 3 < snr_db(clip, coded) < 60
+
+
+@pytest.mark.parametrize(
+    ("codec", "kbps"),
+    [
+        (codecs.MP3, 8),
+        (codecs.MP3, 40),
+        (codecs.OPUS, 6),
+        (codecs.OPUS, 32),
+        (codecs.OPUS, 256),
+        (codecs.AAC, 12),
+        (codecs.AAC, 48),
+        (codecs.G722, 64),
+        (codecs.G726, 24),
+        (codecs.G723_1, 6.3),
+    ],
+    ids=lambda value: getattr(value, "encoder", None),
+)
+def test_the_encoded_size_matches_the_bit_rate(speech, codec, kbps):
+    clip = np.tile(speech, 2)
+    packets, _ = codecs.encode(resample(clip, RATE, codec.rate), codec, kbps)
+    assert 8 * sum(map(len, packets)) / (len(clip) / RATE) / 1000 == pytest.approx(kbps, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high"), [("mp3", 8, 40), ("opus", 6, 128), ("g722", 48, 64), ("g726", 16, 40)]
+)
+def test_more_bits_distort_less(speech, name, low, high):
+    assert snr_db(speech, corrupt(speech, name, high)) > snr_db(speech, corrupt(speech, name, low)) + 2
+
+
+@pytest.mark.parametrize(("name", "level"), [("mp3", 40), ("opus", 64), ("g711", "alaw"), ("g722", 64), ("g726", 40)])
+def test_codecs_neither_clip_nor_wrap_a_peak_of_one_and_a_half(name, level):
+    loud = tone(440, amplitude=1.5)
+    assert snr_db(loud[2000:-2000], corrupt(loud, name, level)[2000:-2000]) > 22
+
+
+def test_a_missing_encoder_is_an_error(speech, monkeypatch):
+    monkeypatch.setattr(codecs, "MP3", codecs.Codec("absent", "mp3"))
+    with pytest.raises(SpoofgaugeError, match="absent codec failed"):
+        corrupt(speech, "mp3", 16)
+
+
+def test_packets_are_lost_in_bursts_and_higher_levels_add_to_them():
+    few, many = (corrupt(np.ones(60 * RATE, np.float32), "packet_loss", percent)[::320] == 0 for percent in (5, 20))
+    assert (few.mean(), many.mean()) == (0.05, 0.2)
+    assert many[few].all()
+    assert few.sum() / (np.diff(few.astype(int)) == 1).sum() == pytest.approx(3, abs=1)
+
+
+def test_resampling_removes_the_band_above_the_new_nyquist():
+    loss_db = spectrum_db(corrupt(noise(RATE), "resample", 8)) - spectrum_db(noise(RATE))
+    assert np.abs(loss_db[2:28]).max() < 0.5
+    assert loss_db[36:].max() < -50
+
+
+def test_clipping_and_gain():
+    clip = tone(100, amplitude=0.8)
+    assert corrupt(clip, "clipping", 20) == pytest.approx(clip.clip(-0.08, 0.08))
+    assert level_db(corrupt(clip, "gain", -20)) == pytest.approx(level_db(clip) - 20)
+
+
+def test_trimming_removes_pauses_but_not_gaps_within_words():
+    word, gap, pause = tone(300, 0.5), np.zeros(800, np.float32), np.zeros(8000, np.float32)
+    clip = np.concatenate([pause, word, gap, word, pause, word, pause])
+    assert np.array_equal(corrupt(clip, "trim_silence", "edges"), clip[8000:-8000])
+    assert np.array_equal(corrupt(clip, "trim_silence", "all"), np.concatenate([word, gap, word, word]))
+
+
+@pytest.mark.parametrize("t60_s", [0.2, 0.6, 0.9])
+def test_reverb_decays_at_its_t60(t60_s):
+    measured = []
+    for seed in range(4):
+        response = corrupt(impulse(2 * RATE), "reverb", t60_s, seed=seed).astype(np.float64)
+        assert np.abs(response[:2]).max() > 0.3 * np.abs(response).max()  # the direct sound is not delayed
+        left_db = 10 * np.log10(np.cumsum(response[::-1] ** 2)[::-1] / np.sum(response**2) + 1e-20)
+        measured.append(3 * (np.argmax(left_db < -35) - np.argmax(left_db < -15)) / RATE)
+    assert np.mean(measured) == pytest.approx(t60_s, rel=0.2)
+
+
+def test_a_room_is_simulated_once_and_always_alike(tmp_path, monkeypatch):
+    monkeypatch.setattr(room_bank, "user_cache_path", lambda name: tmp_path)
+    room = room_bank.replay_room(4)[0]
+    first = room_bank.impulse_response.__wrapped__(room)
+    assert np.array_equal(room_bank._simulate(room), first)
+    monkeypatch.setattr(room_bank, "_simulate", None)
+    assert np.array_equal(room_bank.impulse_response.__wrapped__(room), first)
+
+
+def test_replay_keeps_the_level_and_worse_loudspeakers_lose_more_bass():
+    replayed = [corrupt(noise(RATE), "replay", quality) for quality in ("perfect", "high", "low")]
+    assert [level_db(clip) for clip in replayed] == pytest.approx([level_db(noise(RATE))] * 3, abs=0.01)
+    perfect, high, low = (spectrum_db(clip)[1] - spectrum_db(clip)[16] for clip in replayed)
+    assert perfect > high + 1 > low + 10
+
+
+def test_a_low_quality_loudspeaker_distorts():
+    spectrum = np.abs(np.fft.rfft(rooms.loudspeaker(tone(1000, 2), "low", 0, 1, 0)[RATE:]))
+    assert 20 * np.log10(np.hypot(spectrum[2000], spectrum[3000]) / spectrum[1000]) == pytest.approx(-22, abs=4)
+
+
+def test_replay_passes_twice_through_measured_responses(tmp_path):
+    soundfile.write(tmp_path / "room.wav", impulse(2000, at=300) + impulse(2000, at=800) / 4, RATE, "FLOAT")
+    replayed = corrupt(impulse(4000), "replay", "perfect", impulse_responses=tmp_path)
+    assert replayed[[0, 500, 1000]] / replayed[0] == pytest.approx([1, 1 / 2, 1 / 16], abs=1e-4)
+
+
+@pytest.mark.parametrize("recording", ["PA_D_0005401", "PA_T_0033750", "PA_T_0054000"])
+def test_replay_transfer_moves_the_spectrum_to_the_recordings(reference_data, tmp_path, recording):
+    path = reference_data / "asvspoof2019_pa" / f"{recording}.flac"
+    (tmp_path / path.name).symlink_to(path)
+    clean = load_audio(reference_data / "ljspeech" / "wavs" / "LJ001-0003.wav")
+    moved = corrupt(clean, "replay_transfer", folder=tmp_path)
+    before, after = (np.std((spectrum_db(clip) - spectrum_db(load_audio(path)))[2:58]) for clip in (clean, moved))
+    assert after < 0.6 * before
+    assert abs(lag_samples(clean, moved)) <= 1
+
+
+def test_replay_transfer_compresses_to_the_recordings_loudness(speech, tmp_path):
+    soundfile.write(tmp_path / "dense.wav", np.tanh(20 * speech) / 2, RATE)
+    assert level_db(corrupt(speech, "replay_transfer", folder=tmp_path)) > level_db(speech) + 0.5

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+
+from tests.support.project import cli
+
+KEYS = "S1 a - - bonafide\nS1 b - - bonafide\nS2 c - A01 spoof\nS2 d - A02 spoof\n"
+SCORES = "a 2.5\nb -0.5\nc 0.25\nd -3\n"
+
+
+@pytest.fixture
+def metrics(tmp_path, capsys):
+    def call(scores=SCORES, keys=KEYS, *options):
+        (tmp_path / "scores.txt").write_bytes(scores.encode())
+        (tmp_path / "keys.txt").write_bytes(keys.encode())
+        cli("metrics", tmp_path / "scores.txt", tmp_path / "keys.txt", "--json", *options)
+        found = json.loads(capsys.readouterr().out)
+        return {name: found[name] for name in ("eer", "accuracy", "auroc", "min_dcf", "act_dcf", "cllr")}
+
+    return call
+
+
+def test_the_published_eer_of_rawgat_st(reference_data, capsys):
+    keys = reference_data / "asvspoof2019_la" / "ASVspoof2019.LA.cm.eval.trl.txt"
+    cli("metrics", reference_data / "scores" / "rawgat_st_mul_la19_eval.txt", keys, "--json")
+    found = json.loads(capsys.readouterr().out)
+    assert found["eer_low"] < found["eer"] == pytest.approx(0.010601, abs=1e-6)
+    assert len([row for row in found["breakdowns"] if row["by"] == "generator"]) == 13
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        "d -3\nb -0.5\na 2.5\nc 0.25",
+        "filename\tcm-score\na\t2.5\nb\t-0.5\nc\t0.25\nd\t-3\n",
+        "a - bonafide 2.5\nb - bonafide -0.5\nc A01 spoof 0.25\nd A02 spoof -3\n",
+        "/my data/a.flac 2.5\n/my data/b.flac -0.5\n/my data/c.flac 0.25\n/my data/d.flac -3\n",
+        "\ufeffMy results\r\n\r\nID;Score;Note\r\na;2,5;x\r\n;;\r\nb;-0,5\r\nc;0,25\r\nd;-3\r\n",
+        "a, 2.5\nb, -0.5\n\nc, 2.5e-1\nd, -3\n",
+        "clip,output\na,2.5\nb,-0.5\nc,0.25\nd,-3\n",
+    ],
+)
+def test_score_files_as_people_save_them(metrics, scores):
+    assert metrics(scores) == metrics()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "filename\tcm-label\na\tbonafide\nb\tbonafide\nc\tspoof\nd\tspoof\n",
+        "file_name,label\nx/a.wav,Real\nx/b.wav,bona-fide\ny/c.wav,FAKE\ny/d.wav,spoof\n",
+        "Evaluation keys\n\n" + KEYS.replace(" ", "\t"),
+        "a genuine\nb genuine\nc fake\nd fake\n",
+        "".join(
+            f"S {i} opus tx A {label} notrim {subset}\n"
+            for i, label, subset in [
+                ("a", "bonafide", "eval"),
+                ("b", "bonafide", "eval"),
+                ("c", "spoof", "eval"),
+                ("d", "spoof", "eval"),
+                ("e", "spoof", "progress"),
+            ]
+        ),
+    ],
+)
+def test_key_files_of_the_field(metrics, keys):
+    assert metrics(keys=keys) == metrics()
+
+
+@pytest.mark.parametrize(
+    ("scores", "keys", "message"),
+    [
+        ("a 1\nb 1\nc 0\n", KEYS, "no score for d"),
+        (SCORES + "b 1\n", KEYS, "line 5: b is scored on an earlier line"),
+        (SCORES.replace("0.25", "nan"), KEYS, "line 3: the score of c is 'nan'"),
+        ("a 1 2\nb 1 2\nc 0 2\nd 0 2\n", KEYS, "more than one column could be the score"),
+        (SCORES, KEYS.replace("A02 spoof", "A02 maybe"), "line 4: the label 'maybe'"),
+        (SCORES, "a 1\nb 1\nc 0\nd 0\n", "say which is genuine"),
+    ],
+)
+def test_faults_are_refused_by_name(metrics, scores, keys, message):
+    with pytest.raises(SystemExit, match=message):
+        metrics(scores, keys)
+
+
+def test_declared_polarity_and_labels_give_the_same_metrics(metrics):
+    assert metrics("a -2.5\nb 0.5\nc -0.25\nd 3\n", KEYS, "--higher-means", "fake") == metrics()
+    assert metrics(SCORES, "a 0\nb 0\nc 1\nd 1\n", "--genuine-label", "0") == metrics()

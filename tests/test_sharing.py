@@ -1,0 +1,170 @@
+"""Exports, and DVC."""
+
+import json
+import shutil
+from pathlib import Path
+
+import datasets
+import pytest
+import webdataset
+
+from spoofgauge import SpoofgaugeError, load_audio, load_detector, shards
+from spoofgauge.corpora.asvspoof import read_protocol
+from tests.support.project import Project, cli
+
+FIGURES = ["condition", "eer", "auroc", "cllr", "visqol"]
+
+
+@pytest.fixture
+def exported(project, tmp_path):
+    project.params["corpora"]["calls"] |= {"licence": "CC0", "source": "Our own calls"}
+    project.metrics = project.build()
+    cli("export", tmp_path / "export", "--with", "mp3", "--with", "gaussian_noise:40")
+    return tmp_path / "export"
+
+
+def test_the_real_clients_open_an_export(exported):
+    tar = exported / "mp3_16" / "00000.tar"
+    samples = list(webdataset.WebDataset([str(tar)], shardshuffle=False))
+    assert [sample["flac"] for sample in samples] == [
+        shards.read_flac(tar, clip) for clip in shards.read_index(tar).to_dicts()
+    ]
+    # Undecoded, since `datasets` needs torchcodec and a system FFmpeg for that.
+    rows = list(datasets.load_dataset(str(exported), "mp3_16", split="test", streaming=True).decode(False))
+    assert [row["json"] for row in rows] == [json.loads(sample["json"]) for sample in samples]
+    assert [row["flac"]["bytes"] for row in rows] == [sample["flac"] for sample in samples]
+    card = (exported / "README.md").read_text()
+    assert all(words in card for words in ("Our own calls", "CC0", "`gaussian_noise_40`", "spoofgauge 0."))
+    assert not (exported / "gaussian_noise_0").exists()
+
+
+def test_another_project_scores_an_export_without_corrupting_again(exported, project, tmp_path):
+    other = Project(tmp_path / "other", pairs=0)
+    other.params["corpora"] = {"theirs": {"format": "export", "root": str(exported)}}
+    other.params["corruptions"] = {"mp3": [16], "gaussian_noise": [40], "gain": [-10]}
+    other.params["shard_size"] = 100
+    assert other.pending() == {"import_shard": 3, "corrupt": 1, "quality": 4, "score": 4}
+    assert other.build().select(FIGURES).join(project.metrics, on=FIGURES).height == 3
+
+
+def test_an_export_cannot_name_a_path_outside_itself(exported):
+    described = exported / "dataset.json"
+    described.write_text(described.read_text().replace('"mp3_16"', '"../../elsewhere"'))
+    with pytest.raises(SystemExit, match="does not describe a spoofgauge export"):
+        cli("verify", exported)
+
+
+def test_an_export_is_verified_and_never_overwritten(exported, capsys):
+    cli("verify", exported)
+    assert "All 3 shards are whole" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match="exists, and nothing was changed"):
+        cli("export", exported)
+    (exported / "clean" / "00000.tar").write_bytes(b"")
+    with pytest.raises(SystemExit, match=r"00000\.tar is damaged"):
+        cli("verify", exported)
+
+
+def test_scores_made_elsewhere_from_loose_files_come_back(project):
+    project.params["detectors"]["mine"]["window"] = "whole"
+    project.build()
+    cli("export", "loose", "--form", "flac")
+    names, detector = (
+        read_protocol(Path("loose/protocol.txt"))["id"],
+        load_detector(python="brightness.py:load", window="whole"),
+    )
+    Path("returned").mkdir()
+    for folder in Path("loose").glob("*/flac"):
+        scores = detector.score(load_audio(folder / f"{name}.flac") for name in names)
+        Path(f"returned/{folder.parent.name}.txt").write_text(
+            "".join(f"{n} {-s}\n" for n, s in zip(names, scores, strict=True))
+        )
+    project.params["detectors"]["theirs"] = {"scores": "returned", "higher_means": "fake"}
+    metrics = project.build()
+    assert metrics.filter(detector="theirs").select(FIGURES).equals(metrics.filter(detector="mine").select(FIGURES))
+    Path("returned/mp3_16.txt").unlink()
+    with pytest.raises(SpoofgaugeError, match=r"named mp3_16\.txt"):
+        project.build()
+
+
+def test_without_the_corpus_or_its_shards_the_remedy_is_named(project):
+    project.build()
+    shutil.rmtree("audio")
+    Path("brightness.py").rename("theirs.py")
+    assert not project.pending()
+    shutil.rmtree("data/shards")
+    project.params["detectors"]["theirs"] = {"python": "theirs.py:load"}
+    with pytest.raises(SpoofgaugeError, match="dvc pull"):
+        project.plan()
+
+
+def commit(lab):
+    lab.call("git", "add", "--all")
+    lab.call("git", "-c", "user.name=Lab", "-c", "user.email=lab@example.org", "commit", "--quiet", "-m", "Results")
+
+
+def clone(lab, root):
+    other = Project(root.with_suffix(".unused"), pairs=0)
+    lab.call("git", "clone", "--quiet", ".", str(root))
+    other.root, other.params = root, json.loads(json.dumps(lab.params))
+    return other
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("git"), reason="DVC needs git")
+def test_one_lab_corrupts_and_others_only_score(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path / "site"))
+    project.params["corpora"]["train"] = {
+        "format": "manifest",
+        "path": "demo/manifest.csv",
+        "max_clips": 4,
+        "split": "train",
+    }
+    project.params["detectors"]["lcnn"] = {"architecture": "lfcc_lcnn", "train": {"epochs": 2, "threads": 1}}
+    Path("demo").symlink_to(Path(__file__).parents[1] / "data" / "demo")
+    project.save()
+    project.call("git", "init", "--quiet")
+    Path(".git/info/exclude").write_text("/audio\n/demo\n")
+    project.call("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
+    assert project.call("dvc", "config", "core.analytics").stdout.strip() == "false"
+    project.call("dvc", "repro")
+    commit(project)
+    project.call("dvc", "push")
+    published = project.results()
+
+    lab = clone(project, tmp_path / "whole")
+    lab.call("dvc", "pull")
+    lab.params["detectors"]["theirs"] = {"python": "brightness.py:load", "window": 8000}
+    pulled = lab.stored()
+    lab.run()
+    assert {path.parts[2].partition("-")[0] for path in lab.stored().items() - pulled.items() for path in path[:1]} == {
+        "theirs"
+    }
+    assert lab.results().head(len(published)).equals(published)
+
+    lab = clone(project, tmp_path / "part")
+    wanted = [
+        f"data/shards/calls/{next(Path('data/shards/calls').glob(f'{name}-*')).name}" for name in ("clean", "mp3")
+    ]
+    lab.call("dvc", "pull", "data/manifests", "data/quality", "data/scores", "data/checkpoints", *wanted)
+    lab.params["detectors"]["theirs"] = {"python": "brightness.py:load", "window": 8000}
+    assert lab.pending() == {"score": 3, "corrupt": 1}  # what was not pulled is remade from the clean shards
+    del lab.params["corruptions"]["gaussian_noise"]
+    assert lab.pending() == {"score": 2}
+    lab.run()
+    assert (
+        lab.results()
+        .select(FIGURES)
+        .head(4)
+        .equals(published.filter(published["corruption"] != "gaussian_noise").select(FIGURES))
+    )
+
+    before = set(project.stored())
+    project.call("git", "config", "user.name", "Lab")
+    project.call("git", "config", "user.email", "lab@example.org")
+    project.call("dvc", "exp", "run", "-S", "corruptions.gaussian_noise=[30]")
+    assert project.results()["level"].to_list()[:3] == ["", "30", "16"]
+    assert all("gaussian_noise" in str(path) for path in set(project.stored()) - before)
+    assert "calls.lcnn." in project.call("dvc", "metrics", "diff", "--all").stdout
+    project.call("dvc", "plots", "diff")
+    assert all(name in Path("dvc_plots/index.html").read_text() for name in ("visqol", "validation_loss"))
+    assert all(tar.stat().st_nlink > 1 for tar in Path("data").rglob("*.tar"))  # one copy, shared with DVC's cache

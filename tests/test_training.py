@@ -1,0 +1,154 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+import torch
+
+from spoofgauge import load_detector
+from spoofgauge.corruptions.recipe import make_recipes
+from spoofgauge.detectors import checkpoints
+from spoofgauge.detectors.card import read_card
+from spoofgauge.detectors.catalogue import ARCHITECTURES
+from spoofgauge.detectors.networks.base import Network
+from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.window import Window
+from spoofgauge.shards import ShardWriter
+from spoofgauge.training.data import ShardClips
+from spoofgauge.training.detector import _judge, train_detector
+from spoofgauge.training.loop import Trainer, learning_rate
+from tests.support.models import small_model
+from tests.support.signals import level_db, noise, tone
+
+RECIPE = replace(ARCHITECTURES["lfcc_lcnn"].recipe, epochs=4, batch_size=8, learning_rate=0.05)
+
+
+@pytest.fixture(scope="module")
+def shard(tmp_path_factory):
+    """Genuine clips are noise and fakes are tones, of one level."""
+    path = tmp_path_factory.mktemp("shard") / "clips.tar"
+    with ShardWriter(path) as writer:
+        for n in range(16):
+            label, audio = ("genuine", noise(9000, n)) if n % 2 else ("fake", tone(200 + 20 * n, 9000 / 16_000, 0.1414))
+            writer.add({"id": str(n), "label": label, "group": str(n), "speaker": "", "generator": ""}, audio)
+    return path
+
+
+class Toy(Network):
+    def __init__(self, dropout=0.0):
+        super().__init__()
+        torch.manual_seed(0)
+        self.front_end = lambda x: x.diff().abs().mean(dim=1, keepdim=True).log()
+        self.backbone, self.head = (
+            torch.nn.Sequential(torch.nn.Linear(1, 4), torch.nn.Dropout(dropout)),
+            torch.nn.Linear(4, 2),
+        )
+
+    def encode(self, features):
+        return self.backbone(features)
+
+    def decide(self, encoded):
+        return self.head(encoded)
+
+
+def fit(network, shard, state, judge=_judge, **changes):
+    clips = ShardClips([shard], Window(8000), seed=0)
+    history = Trainer(network, replace(RECIPE, **changes), judge, state).fit(clips, clips)
+    return history, torch.nn.utils.parameters_to_vector(network.parameters()).detach()
+
+
+def test_a_killed_run_resumes_to_the_same_weights(shard, tmp_path):
+    undisturbed = fit(Toy(0.3), shard, tmp_path / "a.pt")
+    epochs = []
+
+    def dies_in_the_third_epoch(genuine, fake):
+        epochs.append(None)
+        if len(epochs) == 3:
+            raise KeyboardInterrupt
+        return _judge(genuine, fake)
+
+    with pytest.raises(KeyboardInterrupt):
+        fit(Toy(0.3), shard, tmp_path / "b.pt", dies_in_the_third_epoch)
+    history, weights = fit(Toy(0.3), shard, tmp_path / "b.pt", dies_in_the_third_epoch)
+    assert (len(epochs), history) == (5, undisturbed[0])
+    assert torch.equal(weights, undisturbed[1])
+
+
+def test_the_best_epoch_on_validation_is_kept(shard, tmp_path):
+    rates = iter([0.3, 0.1, 0.2, 0.4])
+    _, kept = fit(Toy(), shard, tmp_path / "a.pt", lambda *scores: (next(rates), 0.0), final_learning_rate=None)
+    assert torch.equal(kept, fit(Toy(), shard, tmp_path / "b.pt", epochs=2, final_learning_rate=None)[1])
+
+
+def test_accumulated_gradients_equal_a_whole_batch_also_after_running_out_of_memory(shard, tmp_path):
+    def small_card(module, arguments):
+        if len(arguments[0]) > 3:
+            raise torch.OutOfMemoryError
+
+    cramped = Toy()
+    cramped.register_forward_pre_hook(small_card)
+    whole = fit(Toy(), shard, tmp_path / "a.pt")[1]
+    torch.testing.assert_close(fit(Toy(), shard, tmp_path / "b.pt", micro_batch_size=3)[1], whole, atol=1e-4, rtol=0)
+    torch.testing.assert_close(fit(cramped, shard, tmp_path / "c.pt")[1], whole, atol=1e-4, rtol=0)
+
+
+def test_a_frozen_backbone_stays_as_it_was(shard, tmp_path):
+    network = Toy()
+    fit(network, shard, tmp_path / "a.pt", freeze_backbone=True, precision="bfloat16")
+    assert torch.equal(network.backbone[0].weight.cpu(), Toy().backbone[0].weight)
+    assert not torch.equal(network.head.weight.cpu(), Toy().head.weight)
+
+
+def test_the_rate_falls_along_half_a_cosine():
+    rates = [learning_rate(ARCHITECTURES["lfcc_lcnn"].recipe, progress) for progress in (0, 0.5, 1)]
+    assert rates == pytest.approx([3e-4, 1.525e-4, 5e-6])
+
+
+def test_augmentation_is_drawn_by_clip_for_both_classes_alike(shard):
+    clips = ShardClips([shard], Window(8000), 0, 0, make_recipes({"gain": [-20, -40]}), probability=0.3)
+    windows, labels = map(
+        np.concatenate, zip(*(batch for epoch in range(40) for batch in clips.batches(8, epoch)), strict=True)
+    )
+    levels = np.round([level_db(window) for window in windows], -1)
+    assert set(levels) == {-20, -40, -60}
+    assert [np.mean(levels[labels == label] < -20) for label in (0, 1)] == pytest.approx([0.3, 0.3], abs=0.07)
+    assert all(level_db(window) > -21 for batch, _ in clips.batches(8, None) for window in batch)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_batches_do_not_depend_on_the_workers(shard, tmp_path):
+    small_model("encodec", tmp_path)
+    recipes = make_recipes({"pitch_shift": None, "time_stretch": None, "opus": [16], "encodec": {"weights": tmp_path}})
+    alone, helped = (
+        list(ShardClips([shard], Window(8000), 0, workers, recipes, 1).batches(8, 0)) for workers in (0, 1)
+    )
+    np.testing.assert_equal(alone, helped)
+
+
+@pytest.mark.parametrize(
+    "architecture",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name == "rawgat_st"))
+        for name in ARCHITECTURES
+        if name != "aasist"
+    ],
+)
+def test_every_architecture_trains_and_its_checkpoint_keeps_its_settings(shard, tmp_path, architecture):
+    described = {"architecture": architecture, "train": {"epochs": 1, "batch_size": 8}}
+    described |= {} if architecture in ("lfcc_lcnn", "rawgat_st") else {"window": 8000}
+    if ARCHITECTURES[architecture].backbone:
+        small_model(architecture, tmp_path / "backbone")
+        described["backbone"] = str(tmp_path / "backbone")
+    settings = DetectorSettings(**described)
+    train_detector("test", settings, {"train": [shard], "validation": [shard]}, 0, tmp_path, tmp_path / "state.pt")
+    path = tmp_path / "model.safetensors"
+    detector, [epoch] = load_detector(architecture, checkpoint=path), pl.read_csv(tmp_path / "curves.csv").to_dicts()
+    assert (detector.threshold, detector.window.samples) == (epoch["threshold"], described.get("window", 64_000))
+    assert read_card(path).training["learning_rate"] == ARCHITECTURES[architecture].recipe.learning_rate
+    torch.manual_seed(1234)
+    start, end = (
+        checkpoints.untrained(settings)[0],
+        checkpoints.load(DetectorSettings(architecture=architecture, checkpoint=str(path)))[0],
+    )
+    moved = [not torch.equal(a, b) for a, b in zip(start.parameters(), end.parameters(), strict=True)]
+    assert np.mean(moved) > 0.8
