@@ -138,3 +138,23 @@ def test_prune_deletes_only_what_no_parameter_refers_to(project, capsys):
     cli("prune", "--delete")
     assert set(project.stored()) == current
     assert (project.root / "data" / "shards" / "calls" / "notes.txt").exists()
+
+
+def test_deleted_scores_are_made_again_and_the_tables_follow(project, monkeypatch):
+    (project.root / "brightness.py").write_text(
+        "import os\ndef load():\n    return lambda b: b[:, 0] + int(os.environ['BIAS'])"
+    )
+    project.params["corruptions"] = {}
+    monkeypatch.setenv("BIAS", "0")
+    first = project.build()
+    shutil.rmtree("data/scores")
+    monkeypatch.setenv("BIAS", "5")
+    assert project.build()["threshold"].item() == pytest.approx(first["threshold"].item() + 5, abs=1e-4)
+
+
+def test_prune_keeps_scores_that_are_links_into_a_cache(project, tmp_path):
+    project.build()
+    for number, path in enumerate(sorted(project.root.glob("data/scores/*/*/*"))):
+        path.symlink_to(path.rename(tmp_path / str(number)))
+    cli("prune", "--delete")
+    assert not project.pending()

@@ -213,6 +213,11 @@ def test_replay_transfer_moves_the_spectrum_to_the_recordings(reference_data, tm
     assert abs(lag_samples(clean, moved)) <= 1
 
 
-def test_replay_transfer_compresses_to_the_recordings_loudness(speech, tmp_path):
-    soundfile.write(tmp_path / "dense.wav", np.tanh(20 * speech) / 2, RATE)
-    assert level_db(corrupt(speech, "replay_transfer", folder=tmp_path)) > level_db(speech) + 0.5
+def test_replay_transfer_compresses_to_the_recordings_loudness(tmp_path):
+    soundfile.write(tmp_path / "steady.wav", noise(2 * RATE), RATE)
+    swelling = noise(2 * RATE, seed=1) * np.geomspace(0.05, 1, 2 * RATE, dtype=np.float32)
+    before, after = (
+        level_db(clip[RATE:]) - level_db(clip[:RATE])
+        for clip in (swelling, corrupt(swelling, "replay_transfer", folder=tmp_path))
+    )
+    assert after < before - 3

@@ -74,6 +74,13 @@ def test_a_detector_is_trained_on_one_corpus_and_tested_on_others(project, capsy
     project.params["detectors"]["lcnn"]["precision"] = "bfloat16"
     assert project.pending() == {"score": 3}
 
+    del project.params["detectors"]["lcnn"]["precision"]
+    shutil.rmtree("data/checkpoints")
+    assert not project.pending()
+    project.params["corruptions"] = {"gain": [-10]}
+    with pytest.raises(SpoofgaugeError, match="missing, but some of its scores are here"):
+        project.plan()
+
 
 def test_training_audio_never_reaches_a_test(project):
     project.params["corpora"]["demo"] = {"format": "manifest", "path": str(DEMO / "manifest.csv")}

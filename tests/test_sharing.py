@@ -23,16 +23,15 @@ def exported(project, tmp_path):
     return tmp_path / "export"
 
 
-def test_the_real_clients_open_an_export(exported):
+def test_the_real_clients_open_an_export(exported, tmp_path):
     tar = exported / "mp3_16" / "00000.tar"
     samples = list(webdataset.WebDataset([str(tar)], shardshuffle=False))
     assert [sample["flac"] for sample in samples] == [
         shards.read_flac(tar, clip) for clip in shards.read_index(tar).to_dicts()
     ]
-    # Undecoded, since `datasets` needs torchcodec and a system FFmpeg for that.
-    rows = list(datasets.load_dataset(str(exported), "mp3_16", split="test", streaming=True).decode(False))
+    rows = list(datasets.load_dataset(str(exported), "mp3_16", split="test", cache_dir=tmp_path / "cache"))
     assert [row["json"] for row in rows] == [json.loads(sample["json"]) for sample in samples]
-    assert [row["flac"]["bytes"] for row in rows] == [sample["flac"] for sample in samples]
+    assert [row["flac"] for row in rows] == [sample["flac"] for sample in samples]
     card = (exported / "README.md").read_text()
     assert all(words in card for words in ("Our own calls", "CC0", "`gaussian_noise_40`", "spoofgauge 0."))
     assert not (exported / "gaussian_noise_0").exists()
@@ -97,6 +96,20 @@ def test_without_the_corpus_or_its_shards_the_remedy_is_named(project):
         project.plan()
 
 
+def test_a_table_of_clips_without_its_audio_uses_the_stored_manifest_until_it_is_edited(project):
+    Path("clips.csv").write_text("path,label\naudio/real/clip0.wav,real\naudio/fake/maker0/clip0.wav,fake\n")
+    project.params |= {
+        "corpora": {"c": {"format": "manifest", "path": "clips.csv", "split": "test"}},
+        "corruptions": {},
+    }
+    project.build()
+    shutil.rmtree("audio")
+    assert not project.pending()
+    Path("clips.csv").write_text(Path("clips.csv").read_text().replace(",fake", ",real"))
+    with pytest.raises(SpoofgaugeError, match="2 of 2 clips cannot be used"):
+        project.plan()
+
+
 def commit(lab):
     lab.call("git", "add", "--all")
     lab.call("git", "-c", "user.name=Lab", "-c", "user.email=lab@example.org", "commit", "--quiet", "-m", "Results")
@@ -158,7 +171,7 @@ def test_one_lab_corrupts_and_others_only_score(project, tmp_path, monkeypatch):
         .equals(published.filter(published["corruption"] != "gaussian_noise").select(FIGURES))
     )
 
-    before = set(project.stored())
+    before, cached_before = set(project.stored()), cached_bytes()
     project.call("git", "config", "user.name", "Lab")
     project.call("git", "config", "user.email", "lab@example.org")
     project.call("dvc", "exp", "run", "-S", "corruptions.gaussian_noise=[30]")
@@ -167,4 +180,10 @@ def test_one_lab_corrupts_and_others_only_score(project, tmp_path, monkeypatch):
     assert "calls.lcnn." in project.call("dvc", "metrics", "diff", "--all").stdout
     project.call("dvc", "plots", "diff")
     assert all(name in Path("dvc_plots/index.html").read_text() for name in ("visqol", "validation_loss"))
-    assert all(tar.stat().st_nlink > 1 for tar in Path("data").rglob("*.tar"))  # one copy, shared with DVC's cache
+    assert cached_bytes() - cached_before < 0.7 * cached_before  # only the new condition and report
+    project.call("dvc", "checkout", "--relink")
+    assert not project.pending()
+
+
+def cached_bytes():
+    return sum(path.stat().st_size for path in Path(".dvc/cache").rglob("*") if path.is_file())

@@ -109,7 +109,9 @@ def _unused(plan: Plan) -> Iterator[Path]:
     wanted = [Path(file) for files in plan.stamps.values() for file in files] + [Path(output) for output in plan.jobs]
     wanted += [places.STATE / "training" / f"{Path(job.output).name}.pt" for job in plan.of_rule("train")]
     wanted += [places.STATE / "manifests" / Path(job.output).name for job in plan.of_rule("manifest")]
-    kept = {place for path in map(Path.resolve, wanted) for place in (path, *path.parents)}
+    # A file that DVC has linked to its cache resolves to the cache, so its folder is resolved too.
+    resolved = [path.resolve() for path in wanted] + [path.parent.resolve() / path.name for path in wanted]
+    kept = {place for path in resolved for place in (path, *path.parents)}
     listed: set[Path] = set()
     for top, patterns in _PRUNABLE.items():
         for path in (path for pattern in patterns for path in sorted(top.glob(pattern))):

@@ -1,17 +1,14 @@
 """A folder with real/ and fake/ in it."""
 
-import re
-
 import polars as pl
 
 from spoofgauge.audio import find_audio
 from spoofgauge.corpora.labels import FAKE, class_of
-from spoofgauge.corpora.layout import LayoutError, clip_table, locate
+from spoofgauge.corpora.layout import LayoutError, clip_table, group_by_name, locate
 from spoofgauge.corpora.settings import CorpusSettings
 from spoofgauge.errors import some
 
 LAYOUT = "ROOT/real/**/name.wav and ROOT/fake/GENERATOR/**/name.wav; a fake has the name of its source"
-_FAKE_MARK = re.compile(r"[_-](gen|generated|fake|spoof|synth\w*|reconstructed\w*)$", re.IGNORECASE)
 
 
 def read(settings: CorpusSettings) -> pl.DataFrame:
@@ -23,8 +20,7 @@ def read(settings: CorpusSettings) -> pl.DataFrame:
         raise LayoutError(f"{root} has audio of no class, in {some(stray)}." if stray else f"{root} holds no audio.")
     clips = []
     for name in names:
-        top, *folders, file = name.split("/")
+        top, *folders, _ = name.split("/")
         label = str(classes[top])
-        group = _FAKE_MARK.sub("", file.rpartition(".")[0])
-        clips.append((name, f"{root}/{name}", label, group, "", folders[0] if folders and label == FAKE else ""))
-    return clip_table(clips)
+        clips.append((name, f"{root}/{name}", label, "", "", folders[0] if folders and label == FAKE else ""))
+    return clip_table(clips).with_columns(group=group_by_name(pl.col("id")))

@@ -20,6 +20,12 @@ def clip_table(clips: Iterable[tuple[str, str, str, str, str, str]]) -> pl.DataF
     return table.with_columns(split=pl.lit(""))
 
 
+def group_by_name(path: pl.Expr) -> pl.Expr:
+    """A clip's file name, less any mark of a fake, so that an utterance and its copies stay on one side of a split."""
+    stem = path.str.replace(r"^.*/", "").str.replace(r"\.[^.]*$", "")
+    return stem.str.replace(r"(?i)[_-](gen|generated|fake|spoof|synth|synthesi[sz]ed|reconstructed\w*)$", "")
+
+
 def locate(root: str | None, relative: str, *wrappers: str) -> Path:
     """`relative` in `root`, or in one of the folders that its archive may have wrapped around it."""
     base = Path(root or "").expanduser()

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from spoofgauge.corpora.labels import with_classes
-from spoofgauge.corpora.layout import COLUMNS
+from spoofgauge.corpora.layout import COLUMNS, group_by_name
 from spoofgauge.corpora.settings import CorpusSettings
 from spoofgauge.tables import read_table, refuse
 
@@ -46,10 +46,10 @@ def read_manifest(path: Path, root: Path, genuine_label: str | None = None) -> p
     is_absolute = pl.col("path").str.starts_with("/")
     return table.with_columns(
         path=pl.when(is_absolute).then("path").otherwise(pl.lit(f"{root}/") + pl.col("path")),
-        group=or_else("group", "id"),
+        group=or_else("group", group_by_name(pl.col("path"))),
         split=pl.col("split").replace(_SPLITS),
     ).select(COLUMNS)
 
 
-def or_else(column: str, other: str) -> pl.Expr:
+def or_else(column: str, other: str | pl.Expr) -> pl.Expr:
     return pl.when(pl.col(column) != "").then(column).otherwise(other)

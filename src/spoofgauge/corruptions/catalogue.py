@@ -138,7 +138,7 @@ CORRUPTIONS = {
 }
 
 CHAINS = {
-    "phone_call": ("background_noise:25", "high_pass:0.0375", "g711:mulaw", "packet_loss:2"),
+    "phone_call": ("background_noise:25", "high_pass:0.0375", "packet_loss:2", "g711:mulaw"),
     "voice_note": ("reverb:0.3", "background_noise:30", "opus:16"),
     "video_reupload": ("aac:48", "opus:32", "aac:32"),
 }

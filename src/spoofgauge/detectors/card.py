@@ -39,6 +39,9 @@ def read_card(path: Path) -> Card | None:
         raise SpoofgaugeError(f"cannot read the checkpoint {path}: {error}. Check the path and the file.") from None
     if described is None:
         return None
-    fields = json.loads(described)
-    check_format(path, fields.pop("format_version"), FORMAT_VERSION)
-    return Card(**fields)
+    try:
+        fields = json.loads(described)
+        check_format(path, fields.pop("format_version"), FORMAT_VERSION)
+        return Card(**fields)
+    except (json.JSONDecodeError, KeyError, TypeError, AttributeError):
+        raise SpoofgaugeError(f"the description in {path} is damaged. Fetch the checkpoint again.") from None

@@ -1,5 +1,6 @@
 """Build a network, and store it with the settings that made it."""
 
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,10 @@ def untrained(settings: DetectorSettings) -> tuple[Network, Card]:
 def save(path: Path, network: Network, card: Card) -> None:
     tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in network.state_dict().items()}
     with atomic(path) as partial:
+        partial.touch()
+        usual_mode = partial.stat().st_mode
         safetensors.torch.save_file(tensors, partial, card.as_metadata())
+        partial.chmod(usual_mode)  # the library makes it private, which would shut out the rest of a lab
 
 
 def load(settings: DetectorSettings) -> tuple[Network, Card]:
@@ -52,9 +56,17 @@ def load(settings: DetectorSettings) -> tuple[Network, Card]:
         )
     elif card.architecture == "whisper" and settings.window not in (None, card.window):
         raise SpoofgaugeError(f"{path} was trained on a window of {card.window} samples. Remove `window`.")
-    network = _build(card)
+    with _without_initialising() if card.backbone else nullcontext():
+        network = _build(card)
     load_strictly(network, tensors, path, card.architecture)
     return network.eval(), card
+
+
+def _without_initialising() -> AbstractContextManager[None]:
+    """Drawing half a billion random weights takes longer than loading the ones that replace them."""
+    from transformers.initialization import no_init_weights
+
+    return no_init_weights()
 
 
 def _card_from(settings: DetectorSettings, authors_input: bool) -> Card:

@@ -14,6 +14,7 @@ from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.metrics.score_files import read_scores
 
+TIMEOUT_S = 3600
 FILES, SCORES = "{files}", "{scores}"
 
 
@@ -21,6 +22,7 @@ class CommandScorer:
     def __init__(self, settings: DetectorSettings) -> None:
         assert settings.command is not None
         self._words, self._settings = settings.command, settings
+        self._timeout_s = settings.timeout_s or TIMEOUT_S
         if not any(FILES in word for word in self._words):
             self._words = [*self._words, FILES]
 
@@ -52,11 +54,9 @@ class CommandScorer:
             except OSError as error:
                 raise SpoofgaugeError(f"cannot start {words[0]}: {error.strerror}. Correct `command`.") from None
             try:
-                status = process.wait(self._settings.timeout_s)
+                status = process.wait(self._timeout_s)
             except subprocess.TimeoutExpired:
-                raise ScorerFailed(
-                    f"did not finish in {self._settings.timeout_s:g} s. Fix it, or raise timeout_s."
-                ) from None
+                raise ScorerFailed(f"did not finish in {self._timeout_s:g} s. Fix it, or raise timeout_s.") from None
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)  # a wrapper script's children too

@@ -14,12 +14,12 @@ from spoofgauge.detectors.detector import OutOfMemory, ScorerFailed
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
 
-LEAST_LOADING_S = 600  # loading may download a model, so a short timeout for batches does not apply to it
+TIMEOUT_S = 600
 
 
 class IsolatedScorer:
     def __init__(self, settings: DetectorSettings) -> None:
-        self._settings = settings
+        self._settings, self._timeout_s = settings, settings.timeout_s or TIMEOUT_S
         self._start()
 
     def _start(self) -> None:
@@ -32,7 +32,7 @@ class IsolatedScorer:
             self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL)
         self.close = weakref.finalize(self, _stop, self._process)
         try:
-            self._reply(max(self._settings.timeout_s, LEAST_LOADING_S))
+            self._reply(max(self._timeout_s, TIMEOUT_S))  # loading may download a model
         except ScorerFailed as failure:
             self.close()
             raise SpoofgaugeError(f"while loading, {target} {failure}") from None
@@ -41,7 +41,7 @@ class IsolatedScorer:
         if self._process.poll() is not None:
             self._start()
         self._connection.send(np.stack(windows))
-        return self._reply(self._settings.timeout_s)
+        return self._reply(self._timeout_s)
 
     def _reply(self, timeout_s: float) -> Any:
         if not self._connection.poll(timeout_s):

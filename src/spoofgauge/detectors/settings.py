@@ -93,7 +93,7 @@ class DetectorSettings(Settings):
     threshold: float | None = None
 
     files: list[str] = Field(default_factory=list)
-    timeout_s: PositiveFloat = 600
+    timeout_s: PositiveFloat | None = None
     batch_size: PositiveInt | None = None
     threads: PositiveInt | None = None
 

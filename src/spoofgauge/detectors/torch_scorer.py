@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from spoofgauge.audio import Audio
-from spoofgauge.detectors.detector import OutOfMemory
+from spoofgauge.detectors.detector import OutOfMemory, ScorerFailed
 from spoofgauge.detectors.fast import accelerate
 from spoofgauge.detectors.networks.base import log_odds
+from spoofgauge.plugins import describe
 from spoofgauge.tensors import best_device
 
 
@@ -30,4 +31,6 @@ class TorchScorer:
                 return self._score(torch.from_numpy(np.stack(windows)).to(self.device)).float().cpu().numpy()
         except torch.OutOfMemoryError:
             pass  # raised below, once the traceback has let go of the activations
+        except (RuntimeError, ValueError) as error:
+            raise ScorerFailed(f"raised {describe(error)}. Check that the model suits this window.") from None
         raise OutOfMemory("ran out of GPU memory. Use a shorter window or a larger card.")

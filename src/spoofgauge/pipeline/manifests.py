@@ -75,13 +75,24 @@ class Listing:
                 self._clips = read_corpus(settings, seed)
         except SpoofgaugeError as error:
             raise SpoofgaugeError(f"corpus {name}: {error}") from None
+        # A clone has the corpus's table of clips if that is in git, and none of their audio.
+        if not self._stored and settings.format != "export" and known.is_file() and self._only_listed(known):
+            self._stored, self._clips = known, stored.read(known, "manifest")
+
+    def _only_listed(self, known: Path) -> bool:
+        if any(map(_stamp_or_nothing, self._clips["path"])):
+            return False
+        remembered = stored.read(known, "manifest")
+        used = remembered.filter(pl.col("split").is_in(SPLITS))
+        unchanged = used.join(self._clips, on=[*DESCRIPTION, "split"])
+        return len(remembered) == len(self._clips) and len(unchanged) == len(used)
 
     def _path(self, content: str) -> Path:
         return places.MANIFESTS / f"{safe_name(self.name)}-{safe_name(content)}.parquet"
 
     def manifest(self) -> Manifest:
         if self._stored:
-            say(f"Corpus {self.name}: {self.settings.location} is not here, so its stored manifest is used.")
+            say(f"Corpus {self.name}: its audio is not here, so its stored manifest is used.")
             return Manifest(self._clips, self._stored, has_source=False)
         clips = self._clips if self.settings.format == "export" else _without_leaks(self._checked())
         content = self._remembered[self._memory] = content_key(clips, "split", "path")

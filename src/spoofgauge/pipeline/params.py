@@ -36,6 +36,11 @@ class Studies(Settings):
     augmentation: Study | None = None
     speakers: Study | None = None
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _named_alone(cls, given: Any) -> Any:
+        return {} if given is None else given
+
 
 class Report(Settings):
     title: str = "Detector robustness"

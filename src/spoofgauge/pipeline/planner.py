@@ -10,7 +10,7 @@ from spoofgauge.corruptions.recipe import CLEAN, Recipe
 from spoofgauge.detectors.card import read_card
 from spoofgauge.detectors.catalogue import ARCHITECTURES
 from spoofgauge.errors import SpoofgaugeError, some, unknown
-from spoofgauge.files import digest_file, key, safe_name
+from spoofgauge.files import digest_file, key, remove, safe_name
 from spoofgauge.pipeline import places, sources
 from spoofgauge.pipeline.manifests import Listing, Manifest, content_key
 from spoofgauge.pipeline.params import Params
@@ -41,12 +41,24 @@ def make_plan(params: Params, fetch: bool = True) -> Plan:
     finally:
         found.keep_digests()
     for job in plan.pending() if fetch else ():
+        if job.rule == "train":
+            _check_no_older_scores(job, plan)
         if job.rule in ("clean", "import_shard") and not manifests[job.corpus].has_source:
             raise SpoofgaugeError(
-                f"corpus {job.corpus}: {job.output} is needed, and {params.corpora[job.corpus].location} is not here "
+                f"corpus {job.corpus}: {job.output} is needed, and the corpus's audio is not here "
                 "to make it from. Fetch the shards with `dvc pull`, or put the corpus back."
             )
     return plan
+
+
+def _check_no_older_scores(training: Job, plan: Plan) -> None:
+    """Training on other hardware gives other weights, whose scores must not share a table with the first's."""
+    for job in plan.of_rule("score"):
+        if job.detector == training.detector and Path(job.output).exists():
+            raise SpoofgaugeError(
+                f"{training.output} is needed and missing, but some of its scores are here. Fetch it with `dvc pull`, "
+                f"or delete {Path(job.output).parents[1]} to train and score anew."
+            )
 
 
 @dataclass(frozen=True)
@@ -273,10 +285,13 @@ class _Planner:
         inputs = {
             "metrics": [metrics],
             "examples": examples,
-            "trained": outputs("train"),
             "manifests": outputs("manifest"),
         }
-        self._add(Job("report", f"{places.STATE}/report/{content}", inputs, memory_mb=2000))
+        report = self._add(Job("report", f"{places.STATE}/report/{content}", inputs, memory_mb=2000))
+        # Whoever deletes scores wants them made again, and the tables to follow.
+        if not all(Path(output).exists() for output in measured):
+            remove(Path(metrics))
+            remove(Path(report))
 
     def _check_studies(self) -> None:
         study = self.params.studies.speakers

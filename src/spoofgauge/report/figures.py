@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 
 from spoofgauge.corruptions.recipe import CLEAN, Recipe
@@ -25,7 +26,7 @@ CHANCE_PERCENT = 50
 
 def curves(corpus: CorpusResults, recipe: Recipe, detectors: Sequence[str]) -> Figure:
     """The paper's three metrics, the two rates at the fixed threshold, and ViSQOL, from clean through each level."""
-    figure = Figure(figsize=(11, 6.2), layout="constrained")
+    figure = Figure(figsize=(11, 6.4), layout=ConstrainedLayoutEngine(hspace=0.07))
     figure.suptitle(f"{recipe.name} on {corpus.name}", fontweight="bold")
     *metric_axes, quality_axes = figure.subplots(2, 3).flat
     shared = corpus.conditions(corruption=CLEAN) + corpus.conditions(corruption=recipe.name)

@@ -2,12 +2,13 @@
 
 import base64
 import io
+import re
 import warnings
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 from ruamel.yaml import YAML
 
@@ -34,7 +35,7 @@ def write_report(run: Run, resamples: int, break_margin: float, folder: Path) ->
     environment = Environment(
         loader=PackageLoader("spoofgauge.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters["figure"] = _figure
+    environment.filters |= {"figure": _figure, "with_code": _with_code}
     page = environment.get_template("report.html.jinja").render(
         run=run,
         corpora=corpora,
@@ -142,6 +143,10 @@ def _figure(row: Row, name: str, scale: float = 100, digits: int = 1) -> Markup:
         return Markup('<span class="quiet">undefined</span>')
     interval = "" if low is None else f" <small>[{scale * low:.{digits}f}, {scale * high:.{digits}f}]</small>"
     return Markup(f"{scale * value:.{digits}f}{interval}")
+
+
+def _with_code(text: str) -> Markup:
+    return Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _as_yaml(params: dict[str, Any]) -> str:

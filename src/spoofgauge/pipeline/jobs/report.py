@@ -50,7 +50,8 @@ def report(job: Job, plan: Plan, folder: Path) -> None:
     run = Run(params.report.title, list(params.detectors), corpora, tables, studies, settings, identities)
     write_report(run, params.statistics.resamples, params.statistics.break_margin, folder)
     (folder / "training").mkdir()
-    for trained in plan.of_rule("train"):
+    # A checkpoint that was not pulled is not trained again for the sake of its curves.
+    for trained in (planned for planned in plan.of_rule("train") if Path(planned.output).exists()):
         shutil.copyfile(Path(trained.output) / CURVES, folder / "training" / f"{safe_name(trained.detector)}.csv")
 
 
