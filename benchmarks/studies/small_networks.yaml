@@ -1,7 +1,7 @@
 # Does each small network learn? Use this as params.yaml in a folder made by `spoofgauge init`.
 # One vocoder, and a window of 1 s where the network allows it, keep this to about an hour on one core.
 corpora:
-  demo: { format: manifest, path: data/demo/manifest.csv, generators: [world], balance: true }
+  demo: { format: manifest, path: data/demo/manifest.csv, generators: [griffin_lim], balance: true }
 
 corruptions: {}
 
@@ -16,7 +16,7 @@ detectors:
   resnet_spec:
     architecture: resnet_spec
     window: 16000
-    train: { epochs: 15, batch_size: 8, learning_rate: 1.0e-4, genuine_weight: 0.5, threads: 1 }
+    train: { epochs: 12, batch_size: 16, micro_batch_size: 16, genuine_weight: 0.5, threads: 1 }
   aasist: &graph
     architecture: aasist
     window: 16000
@@ -24,4 +24,4 @@ detectors:
   aasist_l: { <<: *graph, architecture: aasist_l }
   rawgat_st:
     architecture: rawgat_st
-    train: { epochs: 6, batch_size: 4, micro_batch_size: 4, learning_rate: 2.0e-3, genuine_weight: 0.5, threads: 1 }
+    train: { epochs: 5, batch_size: 4, micro_batch_size: 4, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }

@@ -39,6 +39,8 @@ def read_scores(path: Path, ids: Sequence[str]) -> NDArray[np.float64]:
     """The score of each of `ids`. The file may name them by path, with or without the extension."""
     table = find_table(path, _SCORE_HEADINGS, ["id", "score"])
     table = _without_header(path) if table is None else table
+    if table.is_empty():
+        raise SpoofgaugeError(f"{path} has no scores in it. Write a line of `id score` for each trial.")
     number = pl.col("score").str.replace(",", ".", literal=True).str.replace("\N{MINUS SIGN}", "-", literal=True)
     table = table.with_columns(value=number.cast(pl.Float64, strict=False))
     faulty = table.filter(~pl.col("value").is_finite().fill_null(False))
