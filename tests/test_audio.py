@@ -88,3 +88,12 @@ def test_a_window_keeps_its_place_when_the_clip_is_stretched():
     starts = [Window(10).cut(np.linspace(0, 1, n, dtype=np.float32), 3, "clip")[0] for n in (10_000, 15_000)]
     assert starts[0] == pytest.approx(starts[1], abs=0.001)
     assert starts[0] > 0
+
+
+@pytest.mark.parametrize(("rate", "channels"), [(22_050, 1), (44_100, 2)])
+def test_joined_files_of_different_kinds_are_refused(tmp_path, rate, channels):
+    soundfile.write(tmp_path / "a.mp3", stereo_tone(44_100)[:, :1], 44_100)
+    soundfile.write(tmp_path / "b.mp3", stereo_tone(rate)[:, :channels], rate)
+    (tmp_path / "both.mp3").write_bytes((tmp_path / "a.mp3").read_bytes() + (tmp_path / "b.mp3").read_bytes())
+    with pytest.raises(SpoofgaugeError, match=r"both\.mp3 changes its sample rate or channels"):
+        load_audio(tmp_path / "both.mp3")

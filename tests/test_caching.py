@@ -2,8 +2,11 @@
 
 import os
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
+import safetensors.numpy
 
 from spoofgauge import SpoofgaugeError, shards
 from tests.support.project import cli, write_clip
@@ -158,3 +161,37 @@ def test_prune_keeps_scores_that_are_links_into_a_cache(project, tmp_path):
         path.symlink_to(path.rename(tmp_path / str(number)))
     cli("prune", "--delete")
     assert not project.pending()
+
+
+def scores_folder(project):
+    return Path(next(project.plan().of_rule("score")).output).parents[1]
+
+
+def test_weights_beside_an_onnx_graph_are_in_the_key(project):
+    project.params["detectors"] = {"mine": {"onnx": "m.onnx"}}
+    Path("m.onnx").write_text("graph")
+    folders = set()
+    for weights in ("old", "new"):
+        Path("m.onnx_data").write_text(weights)
+        folders.add(scores_folder(project))
+    assert len(folders) == 2
+
+
+def test_the_backbones_settings_are_in_the_key_of_a_foreign_checkpoint(project):
+    safetensors.numpy.save_file({"weight": np.zeros(1)}, "theirs.safetensors")
+    project.params["detectors"] = {
+        "mine": {"architecture": "hubert", "checkpoint": "theirs.safetensors", "backbone": "audio"}
+    }
+    Path("audio/config.json").write_text("{}")
+    before = scores_folder(project)
+    Path("audio/preprocessor_config.json").write_text('{"do_normalize": false}')
+    assert scores_folder(project) != before
+
+
+def test_which_step_of_a_chain_has_the_folder_is_in_the_key(project):
+    with_folder, without = "background_noise:10,folder=audio", "background_noise:10"
+    outputs = set()
+    for chain in ([with_folder, without], [without, with_folder]):
+        project.params["corruptions"] = {"path": {"chain": chain}}
+        outputs.add(next(project.plan().of_rule("corrupt")).output)
+    assert len(outputs) == 2

@@ -40,7 +40,7 @@ def test_quality_that_is_undefined_is_null_and_not_acceptable(project, capsys):
         (f"detect --detector mien {CLIP}", "Did you mean 'mine'"),
         ("metrics absent.txt absent.txt", "cannot read absent.txt"),
         ("init .", "already has Snakefile"),
-        ("export out", "clean is not stored here"),
+        ("export out", "not stored here.*`spoofgauge run`"),
     ],
 )
 def test_bad_input_gets_a_plain_error(project, words, message):

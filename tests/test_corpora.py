@@ -162,3 +162,8 @@ def test_the_demo_corpus_pairs_each_prompt_with_a_fake_of_its_size():
     table = table.with_columns(size=pl.Series([Path(path).stat().st_size for path in table["path"]]))
     assert table.select("group", "size").n_unique() == len(table.filter(label="fake")) == 240
     assert table["size"].sum() < 15e6
+
+
+def test_testing_only_never_takes_a_manifests_own_training_rows(manifest):
+    text = "path,label,split\na.wav,real,train\nb.wav,real,dev\nc.wav,fake,eval\n"
+    assert manifest(text, split="test")["id"].to_list() == ["c.wav"]

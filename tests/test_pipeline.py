@@ -186,3 +186,10 @@ def load():
     output = project.run("--cores", "8", CUDA_VISIBLE_DEVICES="3,5").output
     assert 'gpu", 2' in output or "gpu=2" in output
     assert set(Path("cards").read_text().split()) == {"3", "5"}
+
+
+def test_a_corruption_that_silences_most_clips_is_not_acceptable(project):
+    Path("own.py").write_text("def mute(audio, level, rng):\n    return audio * (rng.random() < 0.25)")
+    project.params["corruptions"] = {"mute": {"python": "own.py:mute"}}
+    row = project.build().row(1, named=True)
+    assert (6 < row["visqol_missing"] < 12, row["acceptable"]) == (True, False)

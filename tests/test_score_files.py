@@ -86,3 +86,11 @@ def test_faults_are_refused_by_name(metrics, scores, keys, message):
 def test_declared_polarity_and_labels_give_the_same_metrics(metrics):
     assert metrics("a -2.5\nb 0.5\nc -0.25\nd 3\n", KEYS, "--higher-means", "fake") == metrics()
     assert metrics(SCORES, "a 0\nb 0\nc 1\nd 1\n", "--genuine-label", "0") == metrics()
+
+
+def test_a_path_in_another_folder_is_another_trial(metrics):
+    keys = "path,label\nreal/a.wav,real\nreal/b.wav,real\nfake/c.wav,fake\nfake/d.wav,fake\n"
+    scores = "/x/real/a.flac 2.5\n/x/real/b.flac -0.5\n/x/fake/c.flac 0.25\n/x/fake/d.flac -3\n"
+    assert metrics(scores, keys) == metrics()
+    with pytest.raises(SystemExit, match=r"no score for fake/d\.wav"):
+        metrics(scores.replace("fake/d", "real/d"), keys)

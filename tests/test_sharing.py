@@ -10,7 +10,7 @@ import webdataset
 
 from spoofgauge import SpoofgaugeError, load_audio, load_detector, shards
 from spoofgauge.corpora.asvspoof import read_protocol
-from tests.support.project import Project, cli
+from tests.support.project import Project, cli, write_clip
 
 FIGURES = ["condition", "eer", "auroc", "cllr", "visqol"]
 
@@ -46,6 +46,46 @@ def test_another_project_scores_an_export_without_corrupting_again(exported, pro
     assert other.build().select(FIGURES).join(project.metrics, on=FIGURES).height == 3
 
 
+def test_an_export_is_not_taken_for_audio_of_another_seed_or_noise(project):
+    write_clip(project.root / "noises" / "a.wav", 30)
+    project.params["corruptions"] = {"background_noise": {"levels": [10], "folder": "noises"}}
+    project.build()
+    cli("export", "out")
+    project.params["corpora"] = {"theirs": {"format": "export", "root": "out"}}
+    assert "corrupt" not in project.pending()
+    write_clip(project.root / "noises" / "a.wav", 31)
+    assert "corrupt" in project.pending()
+    shutil.rmtree("noises")
+    assert "corrupt" not in project.pending()
+    project.params["seed"] = 1
+    with pytest.raises(SpoofgaugeError, match="noises is not a folder"):
+        project.plan()
+
+
+def test_an_export_of_the_training_audio_is_a_leak(exported, project):
+    rows = [
+        f"audio/{kind}/clip{n}.wav,{kind[:4]},{split}"
+        for n, split in enumerate(("train", "dev"))
+        for kind in ("real", f"fake/maker{n}")
+    ]
+    Path("clips.csv").write_text("\n".join(["path,label,split", *rows]))
+    project.params["corpora"] = {
+        "theirs": {"format": "export", "root": str(exported)},
+        "ours": {"format": "manifest", "path": "clips.csv", "split": "train"},
+    }
+    project.params["detectors"] = {"lcnn": {"architecture": "lfcc_lcnn"}}
+    with pytest.raises(SpoofgaugeError, match="tested on audio that it was trained on"):
+        project.plan()
+
+
+def test_a_clone_that_lacks_part_of_a_detector_keeps_its_scores(project):
+    Path("wrapper.py").write_text("from brightness import load")
+    project.params |= {"detectors": {"mine": {"python": "wrapper.py:load"}}, "corruptions": {}}
+    project.build()
+    Path("brightness.py").unlink()
+    assert not project.pending()
+
+
 def test_an_export_cannot_name_a_path_outside_itself(exported):
     described = exported / "dataset.json"
     described.write_text(described.read_text().replace('"mp3_16"', '"../../elsewhere"'))
@@ -75,7 +115,7 @@ def test_scores_made_elsewhere_from_loose_files_come_back(project):
     for folder in Path("loose").glob("*/flac"):
         scores = detector.score(load_audio(folder / f"{name}.flac") for name in names)
         Path(f"returned/{folder.parent.name}.txt").write_text(
-            "".join(f"{n} {-s}\n" for n, s in zip(names, scores, strict=True))
+            "".join(f"{folder}/{n}.flac {-s}\n" for n, s in zip(names, scores, strict=True))
         )
     project.params["detectors"]["theirs"] = {"scores": "returned", "higher_means": "fake"}
     metrics = project.build()

@@ -33,8 +33,13 @@ def decode(path: str | Path) -> tuple[Audio, int]:
             stream = container.streams.audio[0]
             _check_duration(path, (container.duration or 0) / av.time_base)
             to_float = av.AudioResampler(format="fltp")
-            blocks, rate, samples = [], 0, 0
+            blocks: list[NDArray[np.generic]] = []
+            rate = samples = 0
             for frame in container.decode(stream):
+                if blocks and (frame.sample_rate, frame.layout.nb_channels) != (rate, len(blocks[0])):
+                    raise SpoofgaugeError(
+                        f"{path} changes its sample rate or channels midway. Convert it to WAV first."
+                    )
                 rate = frame.sample_rate
                 samples += frame.samples
                 _check_duration(path, samples / rate)
@@ -83,6 +88,9 @@ def find_audio(folder: Path) -> list[str]:
             for name in names
             if not name.startswith(".") and name[name.rfind(".") :].lower() in AUDIO_SUFFIXES
         ]
+    for name in found:
+        if not name.isascii() and name != name.encode(errors="replace").decode():
+            raise SpoofgaugeError(f"the name of {str(folder / name)!r} is not UTF-8. Rename it.")
     return sorted(found)
 
 

@@ -28,6 +28,13 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + rest
 
 
-def os_error_message(error: OSError) -> str:
+def plain_message(error: Exception) -> str:
+    """The message for a failure that is no fault of the program's. Any other is raised again, with its traceback."""
+    if isinstance(error, SpoofgaugeError):
+        return str(error)
+    if type(error).__name__.endswith("MemoryError"):  # torch's is named, since most jobs never import torch
+        return "out of memory. Use a smaller model or shorter clips, or a machine or card with more."
+    if not isinstance(error, OSError):
+        raise error
     remedy = "Free some space, and run again." if error.errno == errno.ENOSPC else "Check the path, and run again."
     return f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}. {remedy}"

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import polars as pl
 from pydantic import BaseModel, Field, ValidationError
 
-from spoofgauge import shards
+from spoofgauge import shards, stored
 from spoofgauge.corpora.labels import FAKE, GENUINE
 from spoofgauge.corruptions.levels import label
 from spoofgauge.corruptions.recipe import CLEAN, Recipe
@@ -17,7 +17,7 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.files import check_format, read_text, safe_name
 
 FORMAT_VERSION = 1
-DESCRIPTION = "dataset.json"
+DESCRIPTION, MANIFEST = "dataset.json", "manifest.parquet"
 
 
 class ExportedCondition(BaseModel):
@@ -38,6 +38,7 @@ class Export(BaseModel):
     clips: int
     shards: int = Field(ge=1, le=100_000)
     conditions: list[ExportedCondition]
+    identities: dict[str, str]  # of the weights, recordings and code that the corruptions used
     versions: dict[str, str]
 
     def holds(self, recipe: Recipe) -> bool:
@@ -67,11 +68,13 @@ def read_export(root: Path) -> Export:
 
 
 def exported_clips(root: Path) -> pl.DataFrame:
-    """The export's manifest. A clip's checksum stands in for the digest of its source file."""
+    """The clips, with their source files' digests, by which a copy of training data can still be told."""
     index = pl.concat(shards.read_index(tar) for tar in read_export(root).tars(root, CLEAN))
-    if index["id"].is_duplicated().any() or not index["label"].is_in([GENUINE, FAKE]).all():
-        raise SpoofgaugeError(f"{root} repeats a clip or has an unknown label. Fetch it again.")
-    return index.select(*shards.DESCRIPTION, "samples", path=pl.lit(""), split=pl.lit("test"), digest="checksum")
+    clips = stored.read(root / MANIFEST, "manifest")
+    agrees = set(clips.columns) >= {"id", "digest"} and clips["id"].equals(index["id"])
+    if not agrees or index["id"].is_duplicated().any() or not index["label"].is_in([GENUINE, FAKE]).all():
+        raise SpoofgaugeError(f"the clips of {root} are not those that its manifest lists. Fetch it again.")
+    return index.select(*shards.DESCRIPTION, "samples", path=pl.lit(""), split=pl.lit("test"), digest=clips["digest"])
 
 
 def write_audio(folder: Path, export: Export, tars: Mapping[str, Sequence[Path]]) -> None:

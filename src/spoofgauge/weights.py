@@ -23,12 +23,14 @@ class Weights:
     source: str
     members: tuple[str, ...] = ()  # the files needed; none stands for a `transformers` model
     terms: str = ""
+    optional: tuple[str, ...] = ()
 
     def files(self, folder: Path) -> list[Path]:
         """The files that decide the model's output, or none if some are missing."""
         if self.members:
             paths = [folder / member for member in self.members]
-            return paths if all(path.is_file() for path in paths) else []
+            extras = [folder / name for name in self.optional if (folder / name).is_file()]
+            return paths + extras if all(path.is_file() for path in paths) else []
         for patterns in _TENSOR_FORMS:
             tensors = sorted(path for pattern in patterns for path in folder.glob(pattern))
             if tensors and (folder / "config.json").is_file():
@@ -76,7 +78,9 @@ class Weights:
     def _from_hub(self) -> None:
         from huggingface_hub import snapshot_download
 
-        for patterns in [list(self.members)] if self.members else [_CONFIGS + form for form in _TENSOR_FORMS]:
+        for patterns in (
+            [[*self.members, *self.optional]] if self.members else [_CONFIGS + form for form in _TENSOR_FORMS]
+        ):
             if self.files(Path(str(snapshot_download(self.source, allow_patterns=patterns)))):
                 return
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from spoofgauge import __version__
-from spoofgauge.errors import SpoofgaugeError, os_error_message
+from spoofgauge.errors import plain_message
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -82,11 +82,9 @@ def main(words: list[str] | None = None) -> None:
         getattr(import_module(f"spoofgauge.cli.{module}"), function)(
             **{"options": words[1:]} if passes_through else arguments
         )
-    except SpoofgaugeError as error:
-        sys.exit(f"error: {error}")
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
         sys.exit(1)
-    except OSError as error:
-        sys.exit(f"error: {os_error_message(error)}")
+    except Exception as error:
+        sys.exit(f"error: {plain_message(error)}")
     except KeyboardInterrupt:
         sys.exit(130)

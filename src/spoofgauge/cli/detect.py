@@ -49,6 +49,7 @@ def _from_project(name: str) -> Detector:
     from spoofgauge.pipeline.jobs.metrics import validation_threshold
     from spoofgauge.pipeline.params import read_params
     from spoofgauge.pipeline.planner import make_plan
+    from spoofgauge.pipeline.planner.checks import check_no_older_scores
 
     params = read_params(places.PARAMS) if places.PARAMS.is_file() else None
     if params is None or name not in params.detectors:
@@ -62,6 +63,7 @@ def _from_project(name: str) -> Detector:
         threshold = validation_threshold(plan, name)
         for job in (job for job in plan.of_rule("train") if job.detector == name):
             if not Path(job.output).exists():
+                check_no_older_scores(job, plan)
                 raise SpoofgaugeError(
                     f"{name} has not been trained with these parameters. Call `spoofgauge run` first."
                 )

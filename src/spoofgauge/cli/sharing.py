@@ -30,15 +30,20 @@ def export(folder: Path, corpus: str | None, chosen: list[str] | None, form: str
         raise unknown("corpus", corpus, params.tested_corpora)
     conditions = _conditions(params, corpus, chosen)
     jobs = defaultdict(list)
-    for job in make_plan(params, fetch=False).of_rule("quality"):
+    plan = make_plan(params, fetch=False)
+    for job in plan.of_rule("quality"):
         jobs[job.corpus, job.corruption].append(job)
+    needed = (
+        path for c in conditions for job in jobs[corpus, c.corruption] for path in (job.output, *job.inputs["shards"])
+    )
+    if missing := [path for path in dict.fromkeys(needed) if not Path(path).exists()]:
+        targets = "" if {job.output for job in plan.pending()} >= set(missing) else f" {' '.join(missing)}"
+        raise SpoofgaugeError(
+            f"some of that audio is not stored here. First call `dvc pull`, or `spoofgauge run{targets}`."
+        )
     tars = {}
     for condition in conditions:
         qualities = jobs[corpus, condition.corruption]
-        if not all(Path(path).exists() for job in qualities for path in (job.output, *job.inputs["shards"])):
-            raise SpoofgaugeError(
-                f"{condition.corruption} is not stored here. Call `spoofgauge run` or `dvc pull` first."
-            )
         tars[condition.name] = [tar_of(job.paths("shards")[0], condition.name) for job in qualities]
         quality = pl.concat(stored.read(Path(job.output), "quality") for job in qualities).filter(
             condition=condition.name
@@ -47,10 +52,23 @@ def export(folder: Path, corpus: str | None, chosen: list[str] | None, form: str
     settings = params.corpora[corpus]
     origin = {"corpus": corpus, "source": settings.source, "licence": settings.licence, "versions": versions()}
     sizes = {"seed": params.seed, "clips": len(quality), "shards": len(qualities)}
-    described = Export.model_validate({"form": form, "conditions": conditions, **origin, **sizes})
+    used = {
+        name
+        for job in plan.of_rule("corrupt", "corrupt_neural")
+        if job.corruption in {c.corruption for c in conditions}
+        for name in job.sources
+    }
+    identities = {name: plan.identities[name] for name in sorted(used)}
+    described = Export.model_validate(
+        {"form": form, "conditions": conditions, "identities": identities, **origin, **sizes}
+    )
+    [manifest] = (stored.read(Path(job.output), "manifest") for job in plan.of_rule("manifest") if job.corpus == corpus)
     card = Environment(loader=PackageLoader("spoofgauge.report"), trim_blocks=True).get_template("card.md.jinja")
     with atomic(folder.resolve(), folder=True) as partial:
         exports.write_audio(partial, described, tars)
+        stored.write(
+            partial / exports.MANIFEST, manifest.filter(split="test").with_columns(path=pl.lit("")), "manifest"
+        )
         (partial / exports.DESCRIPTION).write_text(described.model_dump_json(indent=2) + "\n", encoding="utf-8")
         (partial / "README.md").write_text(card.render(export=described) + "\n", encoding="utf-8")
     print(f"Wrote {described.clips:,} clips under {len(conditions)} conditions to {folder}.")

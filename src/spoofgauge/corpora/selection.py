@@ -36,13 +36,14 @@ def _keep_named(clips: pl.DataFrame, column: str, names: list[str] | None, exemp
 def _split(clips: pl.DataFrame, use: str) -> pl.DataFrame:
     own = set(clips["split"].unique()) - {""}
     if use == "test":
-        return clips.with_columns(split=pl.lit("test"))
+        # A checkpoint may well have been trained on the corpus's own training part.
+        return clips.filter(split="test") if "test" in own else clips.with_columns(split=pl.lit("test"))
     if own and (use == "auto" or "train" in own):
         straddling = clips.filter(pl.col("split").n_unique().over("group") > 1)["group"].unique().sort().to_list()
         if straddling:
             raise SpoofgaugeError(
                 f"these groups fall in two splits, which would leak training data into the test: {some(straddling)}. "
-                "Correct the split column, or remove it."
+                "Correct the split column. If the groups are wrong (by default, file names), add a `group` column."
             )
         clips = clips.filter(pl.col("split") != "test") if use == "train" else clips
         if "validation" in own or "train" not in own:

@@ -39,7 +39,7 @@ def _torch_detector(settings: DetectorSettings) -> Detector:
         return _detector(scorer, settings, window, GPU_BATCH if scorer.on_gpu else 4, classifier.sample_rate)
     network, card = checkpoints.load(settings)
     scorer = TorchScorer(network, settings.precision)
-    declared = settings.model_dump(exclude_defaults=True)
+    declared = settings.declared_window()
     window = Window(
         declared.get("window", card.window), declared.get("crop", card.crop), declared.get("padding", card.padding)
     )

@@ -149,6 +149,9 @@ class DetectorSettings(Settings):
     def kind(self) -> str:
         return next(kind for kind in KINDS if getattr(self, kind) is not None)
 
+    def declared_window(self) -> dict[str, Any]:
+        return self.model_dump(include={"window", "crop", "padding"}, exclude_unset=True, exclude_none=True)
+
     def threshold_in_log_odds(self) -> float | None:
         """Users give `threshold` on the scale of their detector's own output."""
         if self.threshold is None:
@@ -162,4 +165,8 @@ class DetectorSettings(Settings):
         if default is None:
             return None
         source = self.backbone or (f"openai/whisper-{self.size}" if self.size else default)
-        return Weights(source, ("config.json",)) if self.checkpoint else Weights(source)
+        return (
+            Weights(source, ("config.json",), optional=("preprocessor_config.json",))
+            if self.checkpoint
+            else Weights(source)
+        )

@@ -14,7 +14,7 @@ from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.metrics.breakdowns import Breakdowns
 from spoofgauge.metrics.intervals import Bootstrap, trials_behind
 from spoofgauge.metrics.rates import Floats, evaluate
-from spoofgauge.quality import ACCEPTABLE_VISQOL
+from spoofgauge.quality import ACCEPTABLE_VISQOL, LOWEST_VISQOL
 
 Row = dict[str, Any]
 Figures = dict[str, Floats]
@@ -33,10 +33,15 @@ class Condition:
     severity: int  # 0 for a corruption's mildest level
     visqol: Floats  # for each clip; NaN where there is none
     snr_db: Floats
+    destroyed: int = 0  # clips that have a ViSQOL when clean, and are too short or silent for one here
+
+    @property
+    def mean_visqol(self) -> float:
+        return _mean(np.append(self.visqol, [LOWEST_VISQOL] * self.destroyed))
 
     @property
     def acceptable(self) -> bool:
-        return _mean(self.visqol) >= ACCEPTABLE_VISQOL
+        return self.mean_visqol >= ACCEPTABLE_VISQOL
 
     def described(self) -> Row:
         return {"condition": self.name, "corruption": self.corruption, "level": self.level}
@@ -92,7 +97,7 @@ class Analysis:
             "family": condition.family,
             "n_genuine": genuines,
             "n_fake": len(self.clips) - genuines,
-            "visqol": _mean(condition.visqol),
+            "visqol": condition.mean_visqol,
             "visqol_missing": int(np.isnan(condition.visqol).sum()),
             "snr_db": _mean(condition.snr_db),
             "acceptable": condition.acceptable,

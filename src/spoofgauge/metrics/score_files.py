@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from spoofgauge.audio import AUDIO_SUFFIXES
 from spoofgauge.corpora.asvspoof import read_protocol
 from spoofgauge.corpora.labels import with_classes
+from spoofgauge.corpora.layout import group_by_name
 from spoofgauge.corpora.manifest import HEADINGS, or_else
 from spoofgauge.errors import SpoofgaugeError, some
 from spoofgauge.files import read_text, safe_name
@@ -29,7 +30,11 @@ def read_keys(path: Path, genuine_label: str | None = None) -> pl.DataFrame:
         table = read_protocol(path, genuine_label)
     else:
         refuse(path, table.filter(~pl.col("id").is_first_distinct()), "'{id}' is on an earlier line too. Keep one.")
-        table = with_classes(path, table, genuine_label).with_columns(group=or_else("group", "id"))
+        table = with_classes(path, table, genuine_label)
+        # As in a corpus's manifest, so that both give the same intervals.
+        table = table.with_columns(group=or_else("group", group_by_name(pl.col("path")))).with_columns(
+            group=or_else("group", "id")
+        )
     if table.is_empty():
         raise SpoofgaugeError(f"{path} lists no trials. Give the key file of these scores.")
     return table.select("id", "label", "group", "speaker", "generator")
@@ -55,17 +60,31 @@ def read_scores(path: Path, ids: Sequence[str]) -> NDArray[np.float64]:
 
 
 def _match(wanted: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
-    """Try ever shorter spellings of both sides' names, as long as they tell the clips apart."""
-    bare = pl.col("id").str.replace_all("\\", "/", literal=True).str.replace(_SUFFIX, "")
-    spellings = [pl.col("id"), bare, *(bare.str.split("/").list.tail(depth).list.join("/") for depth in (4, 3, 2, 1))]
-    spellings.append(pl.col("id").map_elements(safe_name, pl.String))  # as an export names its files
+    """Pair names that are equal, or where one path is the end of the other, or as an export names its files."""
+    name = pl.col("id")
+    path = "/" + name.str.replace_all("\\", "/", literal=True).str.replace(_SUFFIX, "").str.strip_prefix(
+        "./"
+    ).str.strip_chars_start("/")
+    wanted, scored = wanted.with_columns(path=path), scored.select("id", "value", path=path)
+    depth = min(side.select(pl.col("path").str.count_matches("/").min()).item() for side in (wanted, scored))
+    tail, file = (pl.col("path").str.split("/").list.tail(parts).list.join("/") for parts in (depth, 1))
+    same_end = pl.col("path").str.ends_with(pl.col("path_right")) | pl.col("path_right").str.ends_with(pl.col("path"))
+    exported, always = name.map_elements(safe_name, pl.String), pl.lit(True)
     best = wanted.with_columns(value=pl.lit(None, pl.Float64))
-    for spelling in spellings:
-        left, right = wanted.with_columns(name=spelling), scored.select("value", name=spelling)
-        if left["name"].is_duplicated().any() or right["name"].is_duplicated().any():
-            continue
-        joined = left.join(right, on="name", how="left", maintain_order="left")
-        best = min(best, joined, key=lambda table: table["value"].null_count())
+    ways = [
+        (name, name, always),
+        (pl.col("path"), pl.col("path"), always),
+        (tail, tail, same_end),
+        (exported, file, always),
+        (name, exported, always),
+    ]
+    for ours, theirs, agree in ways:
+        left, right = wanted.with_columns(name=ours), scored.with_columns(name=theirs)
+        joined = left.filter(pl.col("name").is_unique()).join(right.filter(pl.col("name").is_unique()), on="name")
+        paired = joined.filter(agree).select("id", "value")
+        best = min(
+            best, wanted.join(paired, on="id", how="left", maintain_order="left"), key=lambda t: t["value"].null_count()
+        )
         if not best["value"].null_count():
             break
     return best

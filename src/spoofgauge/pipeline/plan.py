@@ -54,6 +54,10 @@ class Plan:
     def goal(self) -> Job:
         return next(reversed(self.jobs.values()))
 
+    def add(self, job: Job) -> str:
+        self.jobs[job.output] = job
+        return job.output
+
     def of_rule(self, *rules: str) -> Iterator[Job]:
         return (job for job in self.jobs.values() if job.rule in rules)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from spoofgauge import plugins
-from spoofgauge.corruptions.recipe import OWN, Recipe
+from spoofgauge.corruptions.recipe import OWN, Recipe, Step
 from spoofgauge.corruptions.recordings import list_recordings
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
@@ -28,6 +28,13 @@ class Source:
     find: Callable[[], list[Path]]  # its files on this machine; raises or gives none if it is absent
     fetch: Callable[[], object] = lambda: None
     advice: str = ""
+    has_companions: bool = False  # the first file decides which others belong, so one that is gone is only absent
+
+    def files_here(self) -> list[Path]:
+        try:
+            return self.find()
+        except SpoofgaugeError:
+            return []
 
 
 def stamp(path: Path | str) -> str:
@@ -50,11 +57,8 @@ class Sources:
 
     def identity(self, source: Source) -> str:
         if source.name not in self.stamps:
-            try:
-                files = source.find()
-            except SpoofgaugeError:
-                files = []
-            if not files and source.name in self.remembered:
+            files = source.files_here()
+            if source.name in self.remembered and (not files or self._lacks_companions(source, files)):
                 self.absent[source.name] = source
             else:
                 self._take(source, files or _obtain(source))
@@ -65,12 +69,25 @@ class Sources:
         source = self.absent.pop(name)
         self._take(source, _obtain(source))
 
+    def size_bytes(self, name: str) -> int:
+        return sum(Path(file).stat().st_size for file in self.stamps.get(name, ()))
+
+    def _digest(self, file: Path) -> str:
+        now = stamp(file)
+        if self._digests.get(str(file), [None])[0] != now:
+            self._digests[str(file)], self._digests_changed = [now, digest_file(file)], True
+        return self._digests[str(file)][1]
+
+    def _lacks_companions(self, source: Source, files: list[Path]) -> bool:
+        known = self.remembered.get(f"parts of {source.name}", "").split()
+        return {key(self._digest(file)) for file in files} < set(known)
+
     def _take(self, source: Source, files: list[Path]) -> None:
-        stamps = self.stamps[source.name] = {str(file): stamp(file) for file in files}
-        for file, now in stamps.items():
-            if self._digests.get(file, [None])[0] != now:
-                self._digests[file], self._digests_changed = [now, digest_file(Path(file))], True
-        self.remembered[source.name] = key([self._digests[file][1] for file in stamps])
+        self.stamps[source.name] = {str(file): stamp(file) for file in files}
+        digests = [self._digest(file) for file in files]
+        self.remembered[source.name] = key(digests)
+        if source.has_companions:
+            self.remembered[f"parts of {source.name}"] = " ".join(map(key, digests))
 
     def keep_digests(self) -> None:
         if self._digests_changed:
@@ -78,8 +95,6 @@ class Sources:
 
     def of_detector(self, settings: DetectorSettings) -> Iterator[Source]:
         yield from map(_files, filter(None, [settings.checkpoint, settings.onnx, settings.scores, *settings.files]))
-        if settings.onnx and Path(f"{settings.onnx}.data").is_file():  # where torch's exporter puts the weights
-            yield _files(f"{settings.onnx}.data")
         if settings.python:
             yield _code(settings.python)
         if settings.huggingface:
@@ -100,19 +115,22 @@ def of_backbone(settings: DetectorSettings) -> list[Source]:
     return [_weights(weights)] if (weights := settings.backbone_weights()) else []
 
 
-def of_recipe(recipe: Recipe) -> Iterator[Source]:
-    for step in recipe.steps:
-        if step.entry.weights:
-            advice = (
-                f"In params.yaml, that is `{step.corruption}: {{weights: FOLDER}}`. "
-                f"To run without this codec, remove `{recipe.name}` from the corruptions."
-            )
-            yield _weights(step.entry.weights_from(step.options), advice)
-        if folder := step.options.get(step.entry.folder_option or ""):
-            yield Source(f"recordings {folder}", lambda folder=folder: list_recordings(folder))  # type: ignore[misc]
-        if step.corruption == OWN:
-            yield _code(step.options[OWN])
-            yield from (_files(str(name)) for name in step.options.get("files", []))
+def of_recipe(recipe: Recipe) -> list[Source]:
+    return [source for step in recipe.steps for source in of_step(step, recipe.name)]
+
+
+def of_step(step: Step, recipe_name: str) -> Iterator[Source]:
+    if step.entry.weights:
+        advice = (
+            f"In params.yaml, that is `{step.corruption}: {{weights: FOLDER}}`. "
+            f"To run without this codec, remove `{recipe_name}` from the corruptions."
+        )
+        yield _weights(step.entry.weights_from(step.options), advice)
+    if folder := step.options.get(step.entry.folder_option or ""):
+        yield Source(f"recordings {folder}", lambda: list_recordings(folder))
+    if step.corruption == OWN:
+        yield _code(step.options[OWN])
+        yield from (_files(str(name)) for name in step.options.get("files", []))
 
 
 def _obtain(source: Source) -> list[Path]:
@@ -130,6 +148,9 @@ def _is_file(word: str) -> bool:
 def _files(name: str) -> Source:
     def find() -> list[Path]:
         path = Path(name).expanduser()
+        if path.is_file() and path.suffix == ".onnx":
+            # Exporters put large weights beside the graph, as model.onnx.data or model.onnx_data.
+            return sorted(file for file in path.parent.iterdir() if file.name.startswith(path.name) and file.is_file())
         if path.is_file():
             return plugins.with_local_imports(path) if path.suffix == ".py" else [path]
         below = (file for file in path.rglob("*") if file.is_file() and file.suffix != ".pyc")
@@ -137,11 +158,13 @@ def _files(name: str) -> Source:
             return files
         raise SpoofgaugeError(f"{name} does not exist, or is an empty folder. Correct the path in params.yaml.")
 
-    return Source(f"file {name}", find)
+    return Source(f"file {name}", find, has_companions=name.endswith((".py", ".onnx")))
 
 
 def _code(target: str) -> Source:
-    return Source(f"code {target}", lambda: plugins.with_local_imports(plugins.source_file(target)))
+    return Source(
+        f"code {target}", lambda: plugins.with_local_imports(plugins.source_file(target)), has_companions=True
+    )
 
 
 def _weights(weights: Weights, advice: str = "") -> Source:

@@ -12,7 +12,7 @@ from typing import Any
 
 import psutil
 
-from spoofgauge.errors import SpoofgaugeError, os_error_message
+from spoofgauge.errors import SpoofgaugeError, plain_message
 from spoofgauge.files import PARTIAL_PREFIX, remove
 from spoofgauge.pipeline import gpus, places
 from spoofgauge.pipeline.lock import take_lock
@@ -41,8 +41,8 @@ def _plain_errors() -> Iterator[None]:
     """Snakemake would wrap an exception in a traceback."""
     try:
         yield
-    except (SpoofgaugeError, OSError) as error:
-        say(f"error: {os_error_message(error) if isinstance(error, OSError) else error}")
+    except Exception as error:
+        say(f"error: {plain_message(error)}")
         sys.exit(1)
 
 

@@ -1,3 +1,3 @@
 """How much a corruption changes what a listener hears."""
 
-ACCEPTABLE_VISQOL = 3.0
+LOWEST_VISQOL, ACCEPTABLE_VISQOL = 1.0, 3.0

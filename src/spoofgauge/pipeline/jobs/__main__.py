@@ -9,7 +9,7 @@ from pathlib import Path
 # Snakemake limits OpenMP and BLAS to the rule's threads. polars reads its own limit when it is imported.
 os.environ.setdefault("POLARS_MAX_THREADS", os.environ.get("OMP_NUM_THREADS", "1"))
 
-from spoofgauge.errors import SpoofgaugeError, os_error_message
+from spoofgauge.errors import SpoofgaugeError, plain_message
 from spoofgauge.files import atomic, key, write_text
 from spoofgauge.pipeline import gpus, places
 from spoofgauge.pipeline.plan import FOLDER_RULES, Job, Plan
@@ -48,7 +48,10 @@ def _check_unchanged(job: Job, plan: Plan) -> None:
     for source in job.sources:
         for file, planned in plan.stamps.get(source, {}).items():
             if stamp(file) != planned:
-                raise SpoofgaugeError(f"{file} changed during the run. Run again to use it as it is now.")
+                raise SpoofgaugeError(
+                    f"{file} changed during the run. Run again to use it as it is now. "
+                    "If the detector itself writes it, do not name it in params.yaml."
+                )
 
 
 def main(output: str) -> int:
@@ -58,8 +61,8 @@ def main(output: str) -> int:
             import_module("spoofgauge.pipeline.jobs.publish").publish(plan)
         else:
             run(plan.jobs[output], plan)
-    except (SpoofgaugeError, OSError) as error:
-        message = f"{plan.jobs.get(output, output)}: {os_error_message(error) if isinstance(error, OSError) else error}"
+    except Exception as error:
+        message = f"{plan.jobs.get(output, output)}: {plain_message(error)}"
         say(f"error: {message}")
         with suppress(OSError):  # the disk may be full
             write_text(places.FAILURES / f"{key(output)}.txt", message)

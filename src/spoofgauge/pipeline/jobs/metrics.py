@@ -90,7 +90,9 @@ class _Corpus:
             for level in recipe.levels
         ]
         for names in described:
-            yield Condition(*names, quality[names[0]]["visqol"].to_numpy(), quality[names[0]]["snr_db"].to_numpy())
+            visqol, snr_db = quality[names[0]].select("visqol", "snr_db")
+            destroyed = int((visqol.is_nan() & quality[CLEAN]["visqol"].is_not_nan()).sum())
+            yield Condition(*names, visqol.to_numpy(), snr_db.to_numpy(), destroyed)
 
     def _scored(self, detector: str) -> Scored:
         tables = self._by_condition(self._jobs("score", "import_scores", detector=detector), "scores", self.clips)

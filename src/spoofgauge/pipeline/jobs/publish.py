@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from spoofgauge.files import PARTIAL_PREFIX, atomic, remove
+from spoofgauge.detectors.card import CURVES
+from spoofgauge.files import PARTIAL_PREFIX, atomic, remove, safe_name, write_text
 from spoofgauge.pipeline import places
 from spoofgauge.pipeline.plan import Plan
 
@@ -29,6 +30,7 @@ def publish(plan: Plan) -> None:
             shutil.copytree(source, partial, dirs_exist_ok=True) if source.is_dir() else shutil.copyfile(
                 source, partial
             )
+    _publish_curves(plan)
     console = Console(highlight=False)
     for corpus, detectors in json.loads((current / "summary.json").read_bytes()).items():
         table = Table("Detector", title=Text(corpus), caption="Means are over conditions with ViSQOL of 3 or more.")
@@ -39,3 +41,15 @@ def publish(plan: Plan) -> None:
         console.print(table)
     print((current / "notes.txt").read_text(encoding="utf-8"), end="")
     print(f"Report: {(places.RESULTS / 'report.html').resolve()}")
+
+
+def _publish_curves(plan: Plan) -> None:
+    """The curves of a checkpoint that was not pulled stay as git has them."""
+    folder = places.RESULTS / "training"
+    folder.mkdir(exist_ok=True)
+    current = {folder / f"{safe_name(job.detector)}.csv": Path(job.output) / CURVES for job in plan.of_rule("train")}
+    for stale in set(folder.glob("*.csv")) - current.keys():
+        remove(stale)
+    for published, curves in current.items():
+        if curves.is_file():
+            write_text(published, curves.read_text())

@@ -1,6 +1,5 @@
 """Everything that a run leaves in results/."""
 
-import shutil
 from pathlib import Path
 
 import polars as pl
@@ -8,8 +7,6 @@ import polars as pl
 from spoofgauge import shards, stored
 from spoofgauge.audio import Audio
 from spoofgauge.corpora.labels import GENUINE
-from spoofgauge.detectors.card import CURVES
-from spoofgauge.files import safe_name
 from spoofgauge.metrics.analysis import TABLES
 from spoofgauge.pipeline.jobs.conditions import conditions_of, tar_of
 from spoofgauge.pipeline.manifests import DUPLICATE, UNREADABLE
@@ -49,10 +46,6 @@ def report(job: Job, plan: Plan, folder: Path) -> None:
     settings = params.model_dump(mode="json", exclude_unset=True)
     run = Run(params.report.title, list(params.detectors), corpora, tables, studies, settings, identities)
     write_report(run, params.statistics.resamples, params.statistics.break_margin, folder)
-    (folder / "training").mkdir()
-    # A checkpoint that was not pulled is not trained again for the sake of its curves.
-    for trained in (planned for planned in plan.of_rule("train") if Path(planned.output).exists()):
-        shutil.copyfile(Path(trained.output) / CURVES, folder / "training" / f"{safe_name(trained.detector)}.csv")
 
 
 def _examples(jobs: list[Job], plan: Plan) -> dict[str, Audio]:
