@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from benchmarks.timing import SPOOFGAUGE, speech_files
 from spoofgauge.corpora.vocoded import PAPER_VOCODERS
+from spoofgauge.files import write_text
 from spoofgauge.pipeline.params import read_params
 from spoofgauge.pipeline.planner import make_plan
 
@@ -20,14 +21,17 @@ def wall_s(*words):
     times = []
     for _ in range(3):
         started = time.perf_counter()
-        subprocess.run([SPOOFGAUGE, *map(str, words)], capture_output=True, check=True)
+        subprocess.run([SPOOFGAUGE, *map(str, words)], capture_output=True, check=True, timeout=60)
         times.append(time.perf_counter() - started)
     return min(times)
 
 
 def idle_run_s():
     """The results are marked as made, since their content does not affect the time to find that out."""
-    goal = Path(make_plan(read_params(Path("params.yaml"))).goal.output)
+    plan = make_plan(read_params(Path("params.yaml")))
+    for job in plan.of_rule("manifest", "quality", "score"):
+        write_text(Path(job.output), "")
+    goal = Path(plan.goal.output)
     goal.mkdir(parents=True)
     (goal / "summary.json").write_text("{}")
     (goal / "notes.txt").touch()

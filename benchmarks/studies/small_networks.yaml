@@ -1,5 +1,5 @@
 # Does each small network learn? Use this as params.yaml in a folder made by `spoofgauge init`.
-# One vocoder, and a window of 1 s where the network allows it, keep this to about an hour on one core.
+# One vocoder, and a short window where the network allows it, keep this to about an hour on one core.
 corpora:
   demo: { format: manifest, path: data/demo/manifest.csv, generators: [griffin_lim], balance: true }
 
@@ -17,11 +17,14 @@ detectors:
     architecture: resnet_spec
     window: 16000
     train: { epochs: 12, batch_size: 16, micro_batch_size: 16, genuine_weight: 0.5, threads: 1 }
-  aasist: &graph
+  aasist:
     architecture: aasist
     window: 16000
     train: { epochs: 16, batch_size: 8, micro_batch_size: 8, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }
-  aasist_l: { <<: *graph, architecture: aasist_l }
+  aasist_l:
+    architecture: aasist_l
+    window: 8000
+    train: { epochs: 14, batch_size: 8, micro_batch_size: 8, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }
   rawgat_st:
     architecture: rawgat_st
-    train: { epochs: 5, batch_size: 4, micro_batch_size: 4, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }
+    train: { epochs: 4, batch_size: 4, micro_batch_size: 4, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }

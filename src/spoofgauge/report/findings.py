@@ -27,7 +27,7 @@ def worst_conditions(corpus: CorpusResults, detector: str) -> Iterator[str]:
     [clean] = corpus.rows("metrics", detector=detector, corruption=CLEAN)
     rows = [row for row in corpus.rows("metrics", detector=detector, acceptable=True) if row["fixed_error_change"] > 0]
     worst: dict[str, Row] = {}
-    for row in sorted(rows, key=lambda row: -row["fixed_error"]):
+    for row in sorted(rows, key=lambda row: (-row["fixed_error"], -row["visqol"])):
         worst.setdefault(row["corruption"], row)
     for row in list(worst.values())[:WORST_SHOWN]:
         harms = [

@@ -60,6 +60,7 @@ def _radar(rows: dict[str, list[Row]], styles: dict[str, Row]) -> Figure:
     rings = np.arange(100, centre, -10)
     axes.set_yticks(rings, [f"{ring:g} %" for ring in rings])
     axes.set_ylim(centre, 100)
+    axes.set_rlabel_position(270)  # between two spokes, clear of the lines
     return figure
 
 
