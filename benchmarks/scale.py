@@ -1,4 +1,4 @@
-"""The pipeline on more and more clips, and on one core and two: a filter, a noise and a trivial detector."""
+"""The pipeline on more and more clips: a filter, a noise and a trivial detector."""
 
 import os
 import subprocess
@@ -40,5 +40,5 @@ def measure(clips, cores):
 
 
 def main():
-    for clips, cores in ((108, 2), (1080, 1), (1080, 2), (5240, 2)):
+    for clips, cores in ((108, 2), (1080, 2), (5240, 2)):
         measure(clips, cores)

@@ -52,12 +52,14 @@ def cautions(corpus: CorpusResults) -> Iterator[str]:
             )
     for row in corpus.rows("metrics", corruption=CLEAN):
         if row["auroc"] is not None and row["auroc"] < 0.5:
+            is_own = row["detector"] in corpus.own_detectors
             yield (
                 f"{row['detector']} does worse than chance on clean audio (AUROC {row['auroc']:.2f}). "
-                "If it scores fakes high, declare `higher_means: fake`. Its scores were not flipped."
+                + ("If it scores fakes high, declare `higher_means: fake`. " if is_own else "")
+                + "Its scores were not flipped."
             )
     for row in corpus.rows("detectors"):
-        if row["lowest_score"] >= 0 and row["highest_score"] <= 1:
+        if row["detector"] in corpus.own_detectors and row["lowest_score"] >= 0 and row["highest_score"] <= 1:
             yield (
                 f"All scores of {row['detector']} lie between 0 and 1. If they are probabilities, declare "
                 "`output: probability`; actDCF and Cllr hold only for log-odds."

@@ -20,6 +20,7 @@ class CorpusResults:
     unit_name: str
     unreadable: int
     duplicates: int
+    own_detectors: list[str]  # those whose polarity and scale the user declares
     examples: dict[str, Audio]  # one clip, by condition
 
     def rows(self, table: str, **equal: Any) -> list[Row]:

@@ -30,6 +30,7 @@ def report(job: Job, plan: Plan, folder: Path) -> None:
                 unit_name=params.corpora[corpus].resample_by,
                 unreadable=len(manifest.filter(split=UNREADABLE)),
                 duplicates=len(manifest.filter(split=DUPLICATE)),
+                own_detectors=[name for name, d in params.detectors.items() if not (d.architecture or d.huggingface)],
                 examples=_examples(
                     [j for j in map(plan.jobs.__getitem__, job.inputs["examples"]) if j.corpus == corpus], plan
                 ),
