@@ -3,6 +3,7 @@
 import io
 import shutil
 import tarfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 import soundfile
 
 from spoofgauge import SpoofgaugeError, corrupt, evaluate, load_audio, load_detector, shards, visqol
-from spoofgauge.pipeline import gpus
+from spoofgauge.pipeline import gpus, manifests
 from spoofgauge.pipeline.params import read_params
 from tests.support.project import cli, write_clip
 from tests.support.signals import DEMO, REPOSITORY, snr_db
@@ -193,3 +194,21 @@ def test_a_corruption_that_silences_most_clips_is_not_acceptable(project):
     project.params["corruptions"] = {"mute": {"python": "own.py:mute"}}
     row = project.build().row(1, named=True)
     assert (6 < row["visqol_missing"] < 12, row["acceptable"]) == (True, False)
+
+
+def test_files_follow_shards_not_clips_in_a_corpus_of_600_000(project, monkeypatch):
+    def unread(paths):
+        return pl.DataFrame({"path": paths, "stamp": "", "digest": paths, "samples": 64_000, "fault": ""})
+
+    monkeypatch.setattr(manifests, "_inspect", unread)
+    number = pl.int_range(600_000)
+    pl.select(path=number.cast(pl.String) + ".flac", label=number % 2).write_parquet("clips.parquet")
+    corpus = {"format": "manifest", "path": "clips.parquet", "genuine_label": 1, "split": "test"}
+    project.params |= {"corpora": {"large": corpus}, "shard_size": 2000}
+    plan = project.plan()
+    assert Counter(job.rule for job in plan.of_rule("clean", "corrupt", "score")) == {
+        "clean": 300,
+        "corrupt": 600,
+        "score": 3,
+    }
+    assert sum(job.disk_bytes for job in plan.pending()) == pytest.approx(4 * 600_000 * 64_000 * 1.3, rel=0.05)

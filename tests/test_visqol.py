@@ -6,6 +6,7 @@ from visqol import VisqolApi
 
 from spoofgauge import corrupt, load_audio, visqol
 from spoofgauge.audio import decode
+from spoofgauge.compiled import kernel
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.recipe import make_recipe
 from tests.support.signals import DEMO
@@ -82,3 +83,9 @@ def test_short_or_silent_clips_have_no_score(speech):
     ]
     assert np.isnan(scores).all()
     assert not np.isnan(visqol(speech[8000:][:10_240], speech[8000:][:10_240]))
+
+
+def test_a_kernel_runs_where_its_machine_code_cannot_be_kept():
+    defined = {}
+    exec("def double(x):\n    return 2 * x", defined)  # it has no file, so numba finds no place for a cache
+    assert kernel(defined["double"])(21) == 42

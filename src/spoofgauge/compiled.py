@@ -1,6 +1,7 @@
 """Compile a numeric kernel, and keep the machine code for the next process."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,8 +15,6 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 def kernel(function: Function) -> Function:
     """numba writes its cache by rename, beside the source or else in the user's cache folder."""
     compiled = numba.njit(fastmath=_FAST_MATH, error_model="numpy", nogil=True)(function)
-    try:
+    with suppress(RuntimeError):  # if neither can be written, each process compiles for itself
         compiled.enable_caching()
-    except RuntimeError:  # neither place can be written, so each process compiles for itself
-        return cast(Function, compiled)
     return cast(Function, compiled)
