@@ -1,6 +1,7 @@
 """The figures of the paper's three studies."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -47,7 +48,7 @@ def study_figure(study: Study, rows: dict[str, list[Row]], detectors: Sequence[s
 
 def _radar(rows: dict[str, list[Row]], styles: dict[str, Row]) -> Figure:
     figure = Figure(figsize=(6, 5.6), layout="constrained")
-    axes = figure.add_subplot(polar=True)
+    axes: Any = figure.add_subplot(polar=True)
     angles = np.pi / 2 + np.linspace(0, 2 * np.pi, len(PAPER_FAMILIES) + 1)
     lowest = 90.0
     for name, cells in rows.items():
