@@ -62,7 +62,7 @@ def export(folder: Path, corpus: str | None, chosen: list[str] | None, form: str
     described = Export.model_validate(
         {"form": form, "conditions": conditions, "identities": identities, **origin, **sizes}
     )
-    [manifest] = (stored.read(Path(job.output), "manifest") for job in plan.of_rule("manifest") if job.corpus == corpus)
+    manifest = plan.read_manifest(corpus)
     card = Environment(loader=PackageLoader("spoofgauge.report"), trim_blocks=True).get_template("card.md.jinja")
     with atomic(folder.resolve(), folder=True) as partial:
         exports.write_audio(partial, described, tars)

@@ -14,12 +14,12 @@ from spoofgauge.files import remove
 from spoofgauge.pipeline import places
 from spoofgauge.pipeline.jobs.conditions import conditions_of, tar_of
 from spoofgauge.pipeline.lock import take_lock
+from spoofgauge.pipeline.manifests import draft_path
 from spoofgauge.pipeline.params import read_params
-from spoofgauge.pipeline.plan import Job, Plan
+from spoofgauge.pipeline.plan import SHARD_RULES, Job, Plan
 from spoofgauge.pipeline.planner import make_plan
 from spoofgauge.progress import track
 
-SHARD_RULES = ("clean", "corrupt", "corrupt_neural", "import_shard")
 TABLE_KINDS = {"manifest": "manifest", "quality": "quality", "score": "scores", "import_scores": "scores"}
 _KEYED = re.compile(r"(.*-)?[0-9a-f]{12}(\.parquet|\.pt)?")
 # Where keyed paths stand. Nothing else is ever pruned.
@@ -107,8 +107,8 @@ def prune(delete: bool) -> None:
 def _unused(plan: Plan) -> Iterator[Path]:
     # A checkpoint that params.yaml names by its path is in use too, and so is the state of unfinished training.
     wanted = [Path(file) for files in plan.stamps.values() for file in files] + [Path(output) for output in plan.jobs]
-    wanted += [places.STATE / "training" / f"{Path(job.output).name}.pt" for job in plan.of_rule("train")]
-    wanted += [places.STATE / "manifests" / Path(job.output).name for job in plan.of_rule("manifest")]
+    wanted += [places.training_state(job.output) for job in plan.of_rule("train")]
+    wanted += [draft_path(Path(job.output)) for job in plan.of_rule("manifest")]
     # A file that DVC has linked to its cache resolves to the cache, so its folder is resolved too.
     resolved = [path.resolve() for path in wanted] + [path.parent.resolve() / path.name for path in wanted]
     kept = {place for path in resolved for place in (path, *path.parents)}

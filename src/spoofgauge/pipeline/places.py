@@ -11,8 +11,14 @@ IDENTITIES = MANIFESTS / "identities.json"
 # This machine's working state. Deleting it costs only time.
 STATE = Path(".spoofgauge")
 PLAN, LOCK, FAILURES = STATE / "plan.json", STATE / "lock", STATE / "failures"
+TRAINING = STATE / "training"
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package; a checkout has it at its root.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 RULES = TEMPLATE / "workflow" / "rules"
+
+
+def training_state(checkpoint: str) -> Path:
+    """Where the training of a planned checkpoint keeps its last finished epoch."""
+    return TRAINING / f"{Path(checkpoint).name}.pt"

@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+import polars as pl
+
+from spoofgauge import stored
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.files import write_text
 from spoofgauge.pipeline import places
 from spoofgauge.pipeline.params import Params
 
-FOLDER_RULES = ("clean", "corrupt", "corrupt_neural", "import_shard", "train", "metrics", "report")
+SHARD_RULES = ("clean", "corrupt", "corrupt_neural", "import_shard")
+FOLDER_RULES = (*SHARD_RULES, "train", "metrics", "report")
 
 
 @dataclass
@@ -60,6 +64,10 @@ class Plan:
 
     def of_rule(self, *rules: str) -> Iterator[Job]:
         return (job for job in self.jobs.values() if job.rule in rules)
+
+    def read_manifest(self, corpus: str) -> pl.DataFrame:
+        [job] = (job for job in self.of_rule("manifest") if job.corpus == corpus)
+        return stored.read(Path(job.output), "manifest")
 
     def pending(self) -> list[Job]:
         """The jobs that a run will start. A file is current exactly when it exists, whatever became of its inputs."""

@@ -17,13 +17,13 @@ from spoofgauge.files import PARTIAL_PREFIX, remove
 from spoofgauge.pipeline import gpus, places
 from spoofgauge.pipeline.lock import take_lock
 from spoofgauge.pipeline.params import read_params
-from spoofgauge.pipeline.plan import Job, Plan
+from spoofgauge.pipeline.plan import SHARD_RULES, Job, Plan
 from spoofgauge.pipeline.planner import make_plan
 from spoofgauge.pipeline.preflight import check_weights
 from spoofgauge.pipeline.sources import remember
 from spoofgauge.progress import say
 
-SHARED_STAGE = ("manifest", "clean", "corrupt", "corrupt_neural", "import_shard", "quality")
+SHARED_STAGE = ("manifest", *SHARD_RULES, "quality")
 _CHATTER = (
     "Select jobs",
     "Execute ",
@@ -86,7 +86,7 @@ class Pipeline:
         with _plain_errors():
             self._lock = take_lock()
             remove(places.FAILURES)
-            for folder in {Path(job.output).parent for job in self.plan.jobs.values()} | {places.STATE / "training"}:
+            for folder in {Path(job.output).parent for job in self.plan.jobs.values()} | {places.TRAINING}:
                 for left_over in folder.glob(f"{PARTIAL_PREFIX}*"):
                     remove(left_over)
             for folder in (places.SHARDS, places.QUALITY, places.CHECKPOINTS, places.SCORES):
@@ -112,7 +112,7 @@ class Pipeline:
     def pattern(self, rule: str) -> str:
         """A regular expression for the outputs of one rule. Each folder's keyed paths belong to a single rule."""
         jobs = list(self.plan.of_rule(rule))
-        if rule in SHARED_STAGE[1:] or rule.endswith(("score", "scores")):
+        if rule in (*SHARD_RULES, "quality", "score", "import_scores"):
             return "|".join({re.escape(str(Path(job.output).parent)) + "/[^/]+" for job in jobs}) or "(?!)"
         return "|".join(re.escape(job.output) for job in jobs) or "(?!)"
 

@@ -47,7 +47,7 @@ class _Corpus:
     def __init__(self, name: str, plan: Plan) -> None:
         self.name, self.params = name, plan.params
         self.jobs = [job for job in plan.jobs.values() if job.corpus == name]
-        self.manifest = stored.read(Path(self._jobs("manifest")[0].output), "manifest")
+        self.manifest = plan.read_manifest(name)
         self.clips = self.manifest.filter(split="test")
         self.is_genuine = (self.clips["label"] == GENUINE).to_numpy()
 

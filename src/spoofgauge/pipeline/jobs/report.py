@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spoofgauge import shards, stored
+from spoofgauge import shards
 from spoofgauge.audio import Audio
 from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.metrics.analysis import TABLES
@@ -20,7 +20,7 @@ def report(job: Job, plan: Plan, folder: Path) -> None:
     tables = {name: pl.read_parquet(job.paths("metrics")[0] / f"{name}.parquet") for name in TABLES}
     corpora = []
     for corpus in params.tested_corpora:
-        [manifest] = (stored.read(Path(j.output), "manifest") for j in plan.of_rule("manifest") if j.corpus == corpus)
+        manifest = plan.read_manifest(corpus)
         corpora.append(
             CorpusResults(
                 name=corpus,
