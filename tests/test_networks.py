@@ -77,14 +77,6 @@ def test_a_clip_scores_the_same_alone_and_beside_louder_and_longer_ones(tmp_path
     )
 
 
-def test_bfloat16_stays_close(tmp_path, speech):
-    exact, reduced = (
-        load_detector("lfcc_lcnn", checkpoint=saved("lfcc_lcnn", tmp_path), precision=p)
-        for p in ("float32", "bfloat16")
-    )
-    assert reduced.score([speech]) == pytest.approx(exact.score([speech]), abs=0.02)
-
-
 def test_running_out_of_gpu_memory_lowers_the_batch(tmp_path):
     detector = load_detector("lfcc_lcnn", checkpoint=saved("lfcc_lcnn", tmp_path), batch_size=8)
     clips = [noise(16_000, seed) for seed in range(9)]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spoofgauge import __version__
 from spoofgauge.errors import plain_message
+from spoofgauge.memory import spare_full_collections
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -78,6 +79,7 @@ def main(words: list[str] | None = None) -> None:
     passes_through = words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"])
     arguments = vars(_parser().parse_args(words[:1] if passes_through else words))
     module, function = arguments.pop("function").split(":")
+    spare_full_collections()
     try:
         getattr(import_module(f"spoofgauge.cli.{module}"), function)(
             **{"options": words[1:]} if passes_through else arguments

@@ -40,7 +40,7 @@ _FINE_TUNE = TrainingRecipe(
 _FOUNDATION = "foundation:Foundation"
 
 ARCHITECTURES = {
-    "lfcc_lcnn": Architecture("lcnn:LfccLcnn", _SMALL, 16, 4, (63_840, 66_399)),
+    "lfcc_lcnn": Architecture("lcnn:LfccLcnn", _SMALL, 16, 8, (63_840, 66_399)),
     "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, 8, 1),
     "rawnet2": Architecture("rawnet2:RawNet2", _RAW, 32, 64),
     "rawgat_st": Architecture("rawgat_st:RawGatSt", replace(_RAW, batch_size=32), 2, 1, (63_551, 65_737)),

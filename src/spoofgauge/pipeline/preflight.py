@@ -8,6 +8,7 @@ import sys
 
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.files import key, write_text
+from spoofgauge.memory import spare_full_collections
 from spoofgauge.pipeline import places
 from spoofgauge.pipeline.params import Params
 from spoofgauge.pipeline.plan import Plan
@@ -52,6 +53,7 @@ def _load(params: Params, place: str) -> None:
 
 
 if __name__ == "__main__":
+    spare_full_collections()
     given = Params.model_validate_json(sys.stdin.read())
     for argument in sys.argv[1:]:
         try:

@@ -11,6 +11,7 @@ os.environ.setdefault("POLARS_MAX_THREADS", os.environ.get("OMP_NUM_THREADS", "1
 
 from spoofgauge.errors import SpoofgaugeError, plain_message
 from spoofgauge.files import atomic, key, write_text
+from spoofgauge.memory import spare_full_collections
 from spoofgauge.pipeline import gpus, places
 from spoofgauge.pipeline.plan import FOLDER_RULES, Job, Plan
 from spoofgauge.pipeline.sources import stamp
@@ -55,6 +56,7 @@ def _check_unchanged(job: Job, plan: Plan) -> None:
 
 
 def main(output: str) -> int:
+    spare_full_collections()
     plan = Plan.load()
     try:
         if output == "publish":
