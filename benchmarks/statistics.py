@@ -18,7 +18,7 @@ def main():
     generators = np.where(is_genuine, "", rng.integers(6, size=CLIPS).astype(str))
     clips = pl.DataFrame({"label": np.where(is_genuine, "genuine", "fake"), "generator": generators, "speaker": "LJ"})
     conditions = [
-        Condition(str(n), str(n // 5), str(n), "noise", n, *rng.uniform(2.5, 4, (2, CLIPS))) for n in range(90)
+        Condition(str(n), str(n // 5), str(n), "noise", n, *rng.uniform(2.5, 4, (2, CLIPS)), 3.25) for n in range(90)
     ]
 
     def scored():

@@ -18,6 +18,7 @@ import soundfile
 import torch
 
 from spoofgauge import SpoofgaugeError, stored
+from spoofgauge.files import remove
 from spoofgauge.pipeline.lock import take_lock
 from tests.support.project import cli, environment
 from tests.support.signals import DEMO
@@ -103,6 +104,28 @@ def test_a_damaged_shard_is_rebuilt_alone(project):
     project.call("spoofgauge", "verify", "--repair")
     assert tar.read_bytes() == whole
     assert {path.parent for path, written in project.stored().items() if written != before[path]} == {tar.parent}
+
+
+@pytest.mark.parametrize(
+    ("damaged", "absent"),
+    [
+        ("shards/calls/clean-*/*/*.tar", ["audio"]),
+        ("shards/calls/mp3-*/*/*.tar", ["audio", "data/shards/calls/clean-*"]),
+        ("scores/*/calls/mp3-*", ["brightness.py"]),
+    ],
+)
+def test_what_cannot_be_rebuilt_here_is_kept(project, damaged, absent):
+    Path("clips.csv").write_text("path,label\naudio/real/clip0.wav,real\naudio/fake/maker0/clip0.wav,fake\n")
+    project.params["corpora"] = {"calls": {"format": "manifest", "path": "clips.csv", "split": "test"}}
+    project.build()
+    [victim] = Path("data").glob(damaged)
+    victim.write_bytes(victim.read_bytes()[:900])
+    for pattern in absent:
+        remove(*Path().glob(pattern))
+    before = project.stored()
+    with pytest.raises(SystemExit, match="nothing was changed"):
+        cli("verify", "--repair")
+    assert project.stored() == before
 
 
 def test_a_shard_of_a_newer_format_says_so_and_is_kept(project, monkeypatch):

@@ -97,10 +97,8 @@ def analyse(conditions, detectors, labels=("genuine", "fake")):
         {"label": np.repeat(labels, 40), "generator": [""] * 40 + ["a"] * 36 + ["b"] * 4, "speaker": ""}
     )
     described = [
-        Condition(
-            f"{name}_{level}", name, str(level), "noise", n, np.broadcast_to(quality, 80).astype(float), np.zeros(80)
-        )
-        for n, (name, level, quality) in enumerate([("clean", "", 5), *conditions])
+        Condition(f"{name}_{level}", name, str(level), "noise", n, np.ones(80) * visqol, np.zeros(80), np.mean(visqol))
+        for n, (name, level, visqol) in enumerate([("clean", "", 5), *conditions])
     ]
     bootstrap = Bootstrap(np.arange(80), (clips["label"] == "genuine").to_numpy(), 200, seed=0)
     loaders = {name: lambda scores=scores: Scored(scores, 0.0, "user") for name, scores in detectors.items()}

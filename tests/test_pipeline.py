@@ -12,6 +12,7 @@ import pytest
 import soundfile
 
 from spoofgauge import SpoofgaugeError, corrupt, evaluate, load_audio, load_detector, shards, visqol
+from spoofgauge.exports import read_export
 from spoofgauge.pipeline import gpus, manifests
 from spoofgauge.pipeline.params import read_params
 from tests.support.project import cli, write_clip
@@ -194,6 +195,8 @@ def test_a_corruption_that_silences_most_clips_is_not_acceptable(project):
     project.params["corruptions"] = {"mute": {"python": "own.py:mute"}}
     row = project.build().row(1, named=True)
     assert (6 < row["visqol_missing"] < 12, row["acceptable"]) == (True, False)
+    cli("export", "out")
+    assert read_export(Path("out")).conditions[1].visqol == pytest.approx(row["visqol"])
 
 
 def test_files_follow_shards_not_clips_in_a_corpus_of_600_000(project, monkeypatch):

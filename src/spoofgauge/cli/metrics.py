@@ -11,7 +11,7 @@ from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.metrics.breakdowns import Breakdowns
 from spoofgauge.metrics.intervals import RESAMPLES, Bootstrap
-from spoofgauge.metrics.rates import evaluate
+from spoofgauge.metrics.rates import evaluate, last_resort_threshold
 from spoofgauge.metrics.score_files import read_keys, read_scores
 from spoofgauge.progress import say
 
@@ -27,9 +27,8 @@ def metrics(scores: Path, keys: Path, json: bool, genuine_label: str | None, res
     if (trials[resample_by] == "").any():
         raise SpoofgaugeError(f"{keys} does not name every trial's speaker. Leave out --resample-by.")
     point = evaluate(values[is_genuine], values[~is_genuine])
-    fixed, source = settings.threshold_in_log_odds(), "user"
-    if fixed is None:
-        fixed, source = (0.0, "even odds") if math.isnan(point.threshold) else (point.threshold, "clean test")
+    given = settings.threshold_in_log_odds()
+    fixed, source = last_resort_threshold(point.threshold) if given is None else (given, "user")
     bootstrap = Bootstrap(trials[resample_by].rank("dense").to_numpy(), is_genuine, RESAMPLES, seed=0)
     found: dict[str, Any] = vars(point) | bootstrap.metric_columns(bootstrap.measure(values, fixed))
     found |= {

@@ -1,7 +1,8 @@
 """`export`."""
 
-from collections import defaultdict
+import math
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 from jinja2 import Environment, PackageLoader
@@ -15,11 +16,13 @@ from spoofgauge.files import atomic
 from spoofgauge.pipeline import places
 from spoofgauge.pipeline.jobs.conditions import tar_of
 from spoofgauge.pipeline.params import Params, read_params
+from spoofgauge.pipeline.plan import Job, Plan
 from spoofgauge.pipeline.planner import make_plan
+from spoofgauge.quality import mean_visqol
 from spoofgauge.versions import versions
 
 
-def export(folder: Path, corpus: str | None, chosen: list[str] | None, form: str) -> None:
+def export(folder: Path, corpus: str | None, chosen: list[str] | None, form: Literal["shards", "flac"]) -> None:
     params = read_params(places.PARAMS)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SpoofgaugeError(f"{folder} exists, and nothing was changed. Name a new folder.")
@@ -28,50 +31,50 @@ def export(folder: Path, corpus: str | None, chosen: list[str] | None, form: str
     corpus = corpus or params.tested_corpora[0]
     if corpus not in params.tested_corpora:
         raise unknown("corpus", corpus, params.tested_corpora)
-    conditions = _conditions(params, corpus, chosen)
-    jobs = defaultdict(list)
-    plan = make_plan(params, fetch=False)
-    for job in plan.of_rule("quality"):
-        jobs[job.corpus, job.corruption].append(job)
-    needed = (
-        path for c in conditions for job in jobs[corpus, c.corruption] for path in (job.output, *job.inputs["shards"])
+    conditions, plan = _conditions(params, corpus, chosen), make_plan(params, fetch=False)
+    jobs = _quality_jobs(plan, corpus, {condition.corruption for condition in conditions})
+    _add_visqol(conditions, jobs)
+    tars = {c.name: [tar_of(job.paths("shards")[0], c.name) for job in jobs[c.corruption]] for c in conditions}
+    clips = plan.read_manifest(corpus).filter(split="test").with_columns(path=pl.lit(""))
+    shard_jobs = (plan.jobs[job.inputs["shards"][0]] for of_corruption in jobs.values() for job in of_corruption)
+    described = Export(
+        form=form,
+        corpus=corpus,
+        source=params.corpora[corpus].source,
+        licence=params.corpora[corpus].licence,
+        seed=params.seed,
+        clips=len(clips),
+        shards=len(jobs[CLEAN]),
+        conditions=conditions,
+        identities=dict(sorted({name: plan.identities[name] for job in shard_jobs for name in job.sources}.items())),
+        versions=versions(),
     )
-    if missing := [path for path in dict.fromkeys(needed) if not Path(path).exists()]:
+    card = Environment(loader=PackageLoader("spoofgauge.report"), trim_blocks=True).get_template("card.md.jinja")
+    with atomic(folder.resolve(), folder=True) as partial:
+        exports.write_audio(partial, described, tars)
+        stored.write(partial / exports.MANIFEST, clips, "manifest")
+        (partial / exports.DESCRIPTION).write_text(described.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        (partial / "README.md").write_text(card.render(export=described) + "\n", encoding="utf-8")
+    print(f"Wrote {described.clips:,} clips under {len(conditions)} conditions to {folder}.")
+
+
+def _quality_jobs(plan: Plan, corpus: str, corruptions: set[str]) -> dict[str, list[Job]]:
+    """Each corruption's finished quality jobs, which name its shards."""
+    jobs = [job for job in plan.of_rule("quality") if job.corpus == corpus and job.corruption in corruptions]
+    if missing := [path for job in jobs for path in (job.output, *job.inputs["shards"]) if not Path(path).exists()]:
         targets = "" if {job.output for job in plan.pending()} >= set(missing) else f" {' '.join(missing)}"
         raise SpoofgaugeError(
             f"some of that audio is not stored here. First call `dvc pull`, or `spoofgauge run{targets}`."
         )
-    tars = {}
+    return {name: [job for job in jobs if job.corruption == name] for name in corruptions}
+
+
+def _add_visqol(conditions: list[ExportedCondition], jobs: dict[str, list[Job]]) -> None:
+    qualities = {name: pl.concat(stored.read(Path(job.output), "quality") for job in jobs[name]) for name in jobs}
     for condition in conditions:
-        qualities = jobs[corpus, condition.corruption]
-        tars[condition.name] = [tar_of(job.paths("shards")[0], condition.name) for job in qualities]
-        quality = pl.concat(stored.read(Path(job.output), "quality") for job in qualities).filter(
-            condition=condition.name
-        )
-        condition.visqol = quality.select(pl.col("visqol").fill_nan(None).mean()).item()
-    settings = params.corpora[corpus]
-    origin = {"corpus": corpus, "source": settings.source, "licence": settings.licence, "versions": versions()}
-    sizes = {"seed": params.seed, "clips": len(quality), "shards": len(qualities)}
-    used = {
-        name
-        for job in plan.of_rule("corrupt", "corrupt_neural")
-        if job.corruption in {c.corruption for c in conditions}
-        for name in job.sources
-    }
-    identities = {name: plan.identities[name] for name in sorted(used)}
-    described = Export.model_validate(
-        {"form": form, "conditions": conditions, "identities": identities, **origin, **sizes}
-    )
-    manifest = plan.read_manifest(corpus)
-    card = Environment(loader=PackageLoader("spoofgauge.report"), trim_blocks=True).get_template("card.md.jinja")
-    with atomic(folder.resolve(), folder=True) as partial:
-        exports.write_audio(partial, described, tars)
-        stored.write(
-            partial / exports.MANIFEST, manifest.filter(split="test").with_columns(path=pl.lit("")), "manifest"
-        )
-        (partial / exports.DESCRIPTION).write_text(described.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        (partial / "README.md").write_text(card.render(export=described) + "\n", encoding="utf-8")
-    print(f"Wrote {described.clips:,} clips under {len(conditions)} conditions to {folder}.")
+        scores = qualities[condition.corruption].filter(condition=condition.name)["visqol"]
+        mean = mean_visqol(scores.to_numpy(), qualities[CLEAN]["visqol"].to_numpy())
+        condition.visqol = None if math.isnan(mean) else mean
 
 
 def _conditions(params: Params, corpus: str, chosen: list[str] | None) -> list[ExportedCondition]:

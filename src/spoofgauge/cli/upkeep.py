@@ -7,7 +7,6 @@ from pathlib import Path
 
 from spoofgauge import shards, stored
 from spoofgauge.cli.project import snakemake_command
-from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.errors import NewerFormat, SpoofgaugeError
 from spoofgauge.exports import read_export
 from spoofgauge.files import remove
@@ -15,7 +14,7 @@ from spoofgauge.pipeline import places
 from spoofgauge.pipeline.jobs.conditions import conditions_of, tar_of
 from spoofgauge.pipeline.lock import take_lock
 from spoofgauge.pipeline.manifests import draft_path
-from spoofgauge.pipeline.params import read_params
+from spoofgauge.pipeline.params import Params, read_params
 from spoofgauge.pipeline.plan import SHARD_RULES, Job, Plan
 from spoofgauge.pipeline.planner import make_plan
 from spoofgauge.progress import track
@@ -47,19 +46,21 @@ def verify(folder: Path | None, repair: bool) -> None:
         raise SpoofgaugeError(
             f"{len(damaged)} of {len(present):,} are damaged. `spoofgauge verify --repair` rebuilds them."
         )
-    for job in damaged:
-        if (
-            job.corruption == CLEAN
-            and job.rule in SHARD_RULES
-            and not plan.params.corpora[job.corpus].location.exists()
-        ):
-            raise SpoofgaugeError(f"{job.output} cannot be rebuilt without the corpus. Fetch it again.")
-    with take_lock():
-        for job in damaged:
-            remove(Path(job.output))
-    if subprocess.run(snakemake_command([job.output for job in damaged]), check=False).returncode:
-        raise SpoofgaugeError("rebuilding failed, for the reason above.")
+    _rebuild([job.output for job in damaged], plan.params)
     print(f"Rebuilt {len(damaged)}.")
+
+
+def _rebuild(outputs: list[str], params: Params) -> None:
+    with take_lock():
+        try:
+            make_plan(params, redo=outputs)
+        except SpoofgaugeError as error:
+            # Most of a damaged shard is still good, and it may be the only copy.
+            raise SpoofgaugeError(f"nothing was changed, since not all can be rebuilt here: {error}") from None
+        for output in outputs:
+            remove(Path(output))
+    if subprocess.run(snakemake_command(outputs), check=False).returncode:
+        raise SpoofgaugeError("rebuilding failed, for the reason above.")
 
 
 def _is_whole(job: Job, plan: Plan) -> bool:

@@ -14,7 +14,7 @@ from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.metrics.breakdowns import Breakdowns
 from spoofgauge.metrics.intervals import Bootstrap, trials_behind
 from spoofgauge.metrics.rates import Floats, evaluate
-from spoofgauge.quality import ACCEPTABLE_VISQOL, LOWEST_VISQOL
+from spoofgauge.quality import ACCEPTABLE_VISQOL
 
 Row = dict[str, Any]
 Figures = dict[str, Floats]
@@ -33,11 +33,7 @@ class Condition:
     severity: int  # 0 for a corruption's mildest level
     visqol: Floats  # for each clip; NaN where there is none
     snr_db: Floats
-    destroyed: int = 0  # clips that have a ViSQOL when clean, and are too short or silent for one here
-
-    @property
-    def mean_visqol(self) -> float:
-        return _mean(np.append(self.visqol, [LOWEST_VISQOL] * self.destroyed))
+    mean_visqol: float
 
     @property
     def acceptable(self) -> bool:

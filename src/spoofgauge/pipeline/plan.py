@@ -1,7 +1,7 @@
 """A plan: every job that the parameters imply, by the keyed path that it makes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -69,12 +69,12 @@ class Plan:
         [job] = (job for job in self.of_rule("manifest") if job.corpus == corpus)
         return stored.read(Path(job.output), "manifest")
 
-    def pending(self) -> list[Job]:
+    def pending(self, redo: Collection[str] = ()) -> list[Job]:
         """The jobs that a run will start. A file is current exactly when it exists, whatever became of its inputs."""
-        wanted, found = [self.goal.output], {}
+        wanted, found = [self.goal.output, *self.jobs.keys() & redo], {}
         while wanted:
             output = wanted.pop()
-            if output not in found and not Path(output).exists():
+            if output not in found and (output in redo or not Path(output).exists()):
                 found[output] = self.jobs[output]
                 wanted += self.jobs[output].input_paths
         return list(found.values())

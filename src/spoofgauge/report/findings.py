@@ -31,7 +31,7 @@ def worst_conditions(corpus: CorpusResults, detector: str) -> Iterator[str]:
         worst.setdefault(row["corruption"], row)
     for row in list(worst.values())[:WORST_SHOWN]:
         harms = [
-            f"{row[rate]:.0%} of {effect} (clean: {clean[rate]:.0%})"
+            f"{row[rate]:.1%} of {effect} (clean: {clean[rate]:.1%})"
             for rate, effect in (("false_accept_rate", "fakes pass"), ("miss_rate", "genuine clips are rejected"))
             if row[rate] is not None and row[rate] > clean[rate]
         ]

@@ -1,6 +1,5 @@
 """Gather per-clip scores and quality, and derive every table."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
@@ -13,10 +12,11 @@ from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.corruptions.levels import label
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.metrics import evaluate
 from spoofgauge.metrics.analysis import TABLES, Analysis, Condition, Scored, shortcut_rows
 from spoofgauge.metrics.intervals import Bootstrap
+from spoofgauge.metrics.rates import evaluate, last_resort_threshold
 from spoofgauge.pipeline.plan import Job, Plan
+from spoofgauge.quality import mean_visqol
 
 TRAITS = ("duration_s", "leading_silence_s", "level_dbfs")
 
@@ -90,9 +90,8 @@ class _Corpus:
             for level in recipe.levels
         ]
         for names in described:
-            visqol, snr_db = quality[names[0]].select("visqol", "snr_db")
-            destroyed = int((visqol.is_nan() & quality[CLEAN]["visqol"].is_not_nan()).sum())
-            yield Condition(*names, visqol.to_numpy(), snr_db.to_numpy(), destroyed)
+            visqol, snr_db = (quality[names[0]][column].to_numpy() for column in ("visqol", "snr_db"))
+            yield Condition(*names, visqol, snr_db, mean_visqol(visqol, quality[CLEAN]["visqol"].to_numpy()))
 
     def _scored(self, detector: str) -> Scored:
         tables = self._by_condition(self._jobs("score", "import_scores", detector=detector), "scores", self.clips)
@@ -113,8 +112,7 @@ class _Corpus:
             return validated, "validation"
         if (trained := clean["checkpoint_threshold"][0]) is not None:
             return trained, "training validation"
-        on_test = _equal_error_threshold(clean, self.clips)
-        return (0.0, "even odds") if math.isnan(on_test) else (on_test, "clean test")
+        return last_resort_threshold(_equal_error_threshold(clean, self.clips))
 
 
 def _equal_error_threshold(scores: pl.DataFrame, clips: pl.DataFrame) -> float:

@@ -1,5 +1,6 @@
 """Derive the jobs and their keys. A key hashes all that decides a path's content, and nothing else."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from spoofgauge.errors import SpoofgaugeError
@@ -16,8 +17,11 @@ from spoofgauge.pipeline.sources import Sources
 AGGREGATION_MB = 2000
 
 
-def make_plan(params: Params, fetch: bool = True) -> Plan:
-    """With `fetch`, whatever a pending job needs is then here, or its absence is an error."""
+def make_plan(params: Params, fetch: bool = True, redo: Collection[str] = ()) -> Plan:
+    """With `fetch`, whatever a pending job needs is then here, or its absence is an error.
+
+    The outputs in `redo` count as pending even though they exist.
+    """
     found = Sources()
     listings = [Listing(name, corpus, params.seed, found.remembered) for name, corpus in params.corpora.items()]
     try:
@@ -26,14 +30,14 @@ def make_plan(params: Params, fetch: bool = True) -> Plan:
         checks.check_corpora(params, manifests)
         plan = _assemble(params, found, manifests)
         # Fetching may bring other content than was remembered, which changes keys.
-        while fetch and (needed := {name for job in plan.pending() for name in job.sources} & found.absent.keys()):
+        while fetch and (needed := {name for job in plan.pending(redo) for name in job.sources} & found.absent.keys()):
             for name in sorted(needed):
                 found.require(name)
             plan = _assemble(params, found, manifests)
     finally:
         found.keep_digests()
     if fetch:
-        checks.check_pending(plan, manifests)
+        checks.check_pending(plan, manifests, redo)
     return plan
 
 

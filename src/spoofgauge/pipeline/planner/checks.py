@@ -1,5 +1,6 @@
 """Faults that show only once the corpora are read, and still before any costly work."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -43,8 +44,8 @@ def _check_training_data(detector: str, corpus: str, manifests: dict[str, Manife
             )
 
 
-def check_pending(plan: Plan, manifests: dict[str, Manifest]) -> None:
-    for job in plan.pending():
+def check_pending(plan: Plan, manifests: dict[str, Manifest], redo: Collection[str]) -> None:
+    for job in plan.pending(redo):
         if job.rule == "train":
             check_no_older_scores(job, plan)
         if job.rule in ("clean", "import_shard") and not manifests[job.corpus].has_source:
