@@ -224,6 +224,16 @@ def test_one_lab_corrupts_and_others_only_score(project, tmp_path, monkeypatch):
     project.call("dvc", "checkout", "--relink")
     assert not project.pending()
 
+    [tar] = Path("data").glob("shards/calls/mp3-*/00000/*.tar")
+    whole = tar.read_bytes()
+    tar.chmod(0o644)
+    tar.write_bytes(whole[:2000] + b"rot" + whole[2003:])  # and so DVC's cached file, where that is a hard link
+    tar.chmod(0o444)
+    project.call("spoofgauge", "verify", "--repair")
+    project.call("dvc", "commit", "--force")
+    project.call("dvc", "checkout", "--relink")
+    assert tar.read_bytes() == whole
+
 
 def cached_bytes():
     return sum(path.stat().st_size for path in Path(".dvc/cache").rglob("*") if path.is_file())

@@ -47,7 +47,8 @@ munged --force --key-file /run/munge/key --log-file /run/munge/log --seed-file /
 slurmctld
 slurmd
 for _ in $(seq 60); do sinfo --noheader --format %T | grep -qx idle && break; sleep 1; done
-timeout --kill-after 10 900 spoofgauge run --profile profiles/slurm
+timeout --kill-after 10 600 spoofgauge run shards --profile profiles/slurm
+SNAKEMAKE_PROFILE=profiles/slurm timeout --kill-after 10 600 dvc repro
 """
 DETECTOR = """
 import os
@@ -62,8 +63,8 @@ ISOLATED = ["unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--kill-c
 
 @pytest.mark.slow
 def test_a_cluster_gives_the_metrics_of_a_local_run(project, tmp_path):
-    if not all(map(shutil.which, ("slurmctld", "slurmd", "sbatch", "munged", "ip", "unshare"))):
-        pytest.skip("it needs slurmctld, slurmd, slurm-client, munge and iproute2")
+    if not all(map(shutil.which, ("slurmctld", "slurmd", "sbatch", "munged", "ip", "unshare", "git"))):
+        pytest.skip("it needs slurmctld, slurmd, slurm-client, munge, iproute2 and git")
     if os.geteuid() or subprocess.run([*ISOLATED, "true"], capture_output=True).returncode:
         pytest.skip("it needs root, to make namespaces")
     project.params["corruptions"] = {"gaussian_noise": [10]}
@@ -82,7 +83,8 @@ def test_a_cluster_gives_the_metrics_of_a_local_run(project, tmp_path):
     quick = dict.fromkeys(("slurm-init-seconds-before-status-checks", "seconds-between-status-checks"), 2)
     # This cluster has no accounting database.
     yaml.dump(yaml.load(profile) | quick | {"slurm-status-command": "squeue", "slurm-no-account": True}, profile)
-    project.call(*ISOLATED, "bash", "-c", START, "start", str(etc))
+    project.call("git", "init", "--quiet")
+    project.call(*ISOLATED, "bash", "-c", START, "start", str(etc), DVC_SITE_CACHE_DIR=str(tmp_path / "site"))
 
     assert project.results().equals(local[1])
     assert Path("placed.txt").read_text().splitlines() == ["gpu 0"] * 2

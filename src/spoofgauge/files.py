@@ -66,9 +66,9 @@ def read_text(path: Path) -> str:
         raise SpoofgaugeError(f"cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-def digest_file(path: Path) -> str:
+def digest_file(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def key(*parts: object) -> str:

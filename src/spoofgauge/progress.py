@@ -15,12 +15,13 @@ def say(message: str) -> None:
 
 def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     """Yield `items`, reporting now and then. A quick step prints nothing."""
-    started = reported = time.monotonic()
     for done, item in enumerate(items, start=1):
         yield item
         now = time.monotonic()
-        if now - reported >= INTERVAL_S and done < total:
+        if done == 1:  # it also loads and compiles, so it says little about the rest
+            started = reported = now
+        elif now - reported >= INTERVAL_S and done < total:
             reported = now
-            left_s = (now - started) * (total - done) / done
+            left_s = (now - started) * (total - done) / (done - 1)
             left = f"{left_s / 60:.0f} min" if left_s > 90 else f"{left_s:.0f} s"
             say(f"{label}: {done / total:.0%}, about {left} left")

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from spoofgauge import shards, stored
 from spoofgauge.cli.project import snakemake_command
 from spoofgauge.errors import NewerFormat, SpoofgaugeError
 from spoofgauge.exports import read_export
-from spoofgauge.files import remove
+from spoofgauge.files import digest_file, remove
 from spoofgauge.pipeline import places
 from spoofgauge.pipeline.jobs.conditions import conditions_of, tar_of
 from spoofgauge.pipeline.lock import take_lock
@@ -57,10 +58,23 @@ def _rebuild(outputs: list[str], params: Params) -> None:
         except SpoofgaugeError as error:
             # Most of a damaged shard is still good, and it may be the only copy.
             raise SpoofgaugeError(f"nothing was changed, since not all can be rebuilt here: {error}") from None
-        for output in outputs:
-            remove(Path(output))
+        for path in (*_in_dvc_cache(outputs), *map(Path, outputs)):
+            remove(path)
     if subprocess.run(snakemake_command(outputs), check=False).returncode:
         raise SpoofgaugeError("rebuilding failed, for the reason above.")
+
+
+def _in_dvc_cache(outputs: list[str]) -> list[Path]:
+    """The damaged files that DVC's cache shares by a link. DVC trusts its cache, and would bring them back."""
+    files = (file for output in map(Path, outputs) for file in (output, *output.glob("*")) if file.is_file())
+    linked = {file.stat().st_ino for file in files if file.is_symlink() or file.stat().st_nlink > 1}
+    if not linked:
+        return []
+    asked = subprocess.run([sys.executable, "-m", "dvc", "cache", "dir"], capture_output=True, text=True, check=False)
+    # A cached file is named by its MD5, split after two digits.
+    cached = Path(asked.stdout.strip()).glob("files/md5/*/*") if asked.returncode == 0 else ()
+    twins = (twin for twin in cached if twin.stat().st_ino in linked and not twin.suffix)
+    return [twin for twin in twins if digest_file(twin, "md5") != twin.parent.name + twin.name]
 
 
 def _is_whole(job: Job, plan: Plan) -> bool:
