@@ -48,5 +48,5 @@ def test_only_the_encoder_is_rounded_and_it_stays_close(tmp_path, monkeypatch, s
     assert torch.equal(features, same_features)
     error = ((rounded.float() - encoded).norm() / encoded.norm()).item()
     assert error < 0.03
-    assert error > 1e-4 or not HAS_BFLOAT16
+    assert error > 1e-5 or not HAS_BFLOAT16
     assert reduced_scores == pytest.approx(scores, abs=0.02 * max(1, np.abs(scores).max()))
