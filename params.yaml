@@ -26,7 +26,7 @@ corruptions:
 detectors:
   lfcc_lcnn:
     architecture: lfcc_lcnn
-    train: { epochs: 10, batch_size: 8, genuine_weight: 0.5, threads: 1 }
+    train: { epochs: 8, batch_size: 8, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }
   whisper_tiny:
     architecture: whisper
     size: tiny
