@@ -33,6 +33,14 @@ def direct_sinc(bank, waveforms):
     return functional.max_pool2d(functional.conv1d(waveforms[:, None], filters).abs(), (bank.pooled_bands, 3))
 
 
+def as_published(lcnn):
+    """Undo our order of the two maxima, and our layout of the weights."""
+    for layer in (layer for name, layer in lcnn.named_children() if name.startswith("conv")):
+        layer[0].weight.data = layer[0].weight.data.clone(memory_format=torch.contiguous_format)
+        if isinstance(layer[1], torch.nn.MaxPool2d):
+            layer[1], layer[2] = layer[2], layer[1]
+
+
 def plain_eager(network, windows):
     """The same network as it is usually written: a direct sinc convolution, whole activations, torch's pooling."""
     with (
@@ -63,6 +71,8 @@ def main():
         for name in (*SMALL, *BACKBONES):
             network, card = checkpoints.untrained(DetectorSettings(architecture=name, backbone=BACKBONES.get(name)))
             checkpoints.save(Path(folder, f"{name}.safetensors"), network.eval(), card)
+            if name == "lfcc_lcnn":
+                as_published(network)
             [expected[name]] = plain_eager(network, [window])
             times_s = (least_cpu_s(partial(plain_eager, network, [window] * n), 2) / n for n in SMALL.get(name, ()))
             baselines[name] = min(times_s) if name in SMALL else usual_transformers_s(BACKBONES[name], window)
