@@ -15,7 +15,7 @@ from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.detectors.window import Window
 from spoofgauge.shards import ShardWriter
 from spoofgauge.training.data import ShardClips
-from spoofgauge.training.detector import _judge, train_detector
+from spoofgauge.training.detector import judge, train_detector
 from spoofgauge.training.loop import Trainer, learning_rate
 from tests.support.models import small_model
 from tests.support.signals import level_db, noise, tone
@@ -51,7 +51,7 @@ class Toy(Network):
         return self.head(encoded)
 
 
-def fit(network, shard, state, judge=_judge, **changes):
+def fit(network, shard, state, judge=judge, **changes):
     clips = ShardClips([shard], Window(8000), seed=0)
     history = Trainer(network, replace(RECIPE, **changes), judge, state).fit(clips, clips)
     return history, torch.nn.utils.parameters_to_vector(network.parameters()).detach()
@@ -65,7 +65,7 @@ def test_a_killed_run_resumes_to_the_same_weights(shard, tmp_path):
         epochs.append(None)
         if len(epochs) == 3:
             raise KeyboardInterrupt
-        return _judge(genuine, fake)
+        return judge(genuine, fake)
 
     with pytest.raises(KeyboardInterrupt):
         fit(Toy(0.3), shard, tmp_path / "b.pt", dies_in_the_third_epoch)

@@ -45,7 +45,7 @@ def train_detector(
     drawn = (augment.recipes, augment.probability) if augment else ((), 0.0)
     train = ShardClips(tars["train"], window, recipe.seed, workers, *drawn)
     validation = ShardClips(tars["validation"], window, window_seed, workers)
-    history = Trainer(network, recipe, _judge, state_path, name).fit(train, validation)
+    history = Trainer(network, recipe, judge, state_path, name).fit(train, validation)
     best = best_epoch(history)
     card.threshold, card.crop, card.padding = best["threshold"], settings.crop, settings.padding
     card.training = settings.train.model_dump(include={"corpus", "augment"}) | asdict(recipe) | {"best": best}
@@ -53,6 +53,6 @@ def train_detector(
     write_text(folder / CURVES, pl.DataFrame(history).write_csv())
 
 
-def _judge(genuine: NDArray[np.float64], fake: NDArray[np.float64]) -> tuple[float, float]:
+def judge(genuine: NDArray[np.float64], fake: NDArray[np.float64]) -> tuple[float, float]:
     result = evaluate(genuine, fake)
     return result.eer, result.threshold
