@@ -16,6 +16,7 @@ from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.networks import residual
 from spoofgauge.detectors.networks.base import log_odds
 from spoofgauge.detectors.networks.front_ends import SincBank
+from spoofgauge.detectors.networks.lcnn import LfccLcnn
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.memory import reuse_freed_memory
 
@@ -33,11 +34,13 @@ def direct_sinc(bank, waveforms):
     return functional.max_pool2d(functional.conv1d(waveforms[:, None], filters).abs(), (bank.pooled_bands, 3))
 
 
-def as_published(lcnn):
-    """Undo our order of the two maxima, and our layout of the weights."""
-    for layer in (layer for name, layer in lcnn.named_children() if name.startswith("conv")):
-        layer[0].weight.data = layer[0].weight.data.clone(memory_format=torch.contiguous_format)
-        if isinstance(layer[1], torch.nn.MaxPool2d):
+def as_published(network):
+    """Undo our layout of the weights, and our order of LFCC-LCNN's two maxima."""
+    for layer in list(network.modules()):
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.weight.data = layer.weight.data.clone(memory_format=torch.contiguous_format)
+    for layer in network.children() if isinstance(network, LfccLcnn) else ():
+        if isinstance(layer, torch.nn.Sequential) and isinstance(layer[1], torch.nn.MaxPool2d):
             layer[1], layer[2] = layer[2], layer[1]
 
 
@@ -70,9 +73,10 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for name in (*SMALL, *BACKBONES):
             network, card = checkpoints.untrained(DetectorSettings(architecture=name, backbone=BACKBONES.get(name)))
+            if name in SMALL:  # batch norms that fit speech, so that the scores' agreement means something
+                torch.optim.swa_utils.update_bn([torch.from_numpy(clips()["30 s"][:128_000].reshape(2, -1))], network)
             checkpoints.save(Path(folder, f"{name}.safetensors"), network.eval(), card)
-            if name == "lfcc_lcnn":
-                as_published(network)
+            as_published(network)
             [expected[name]] = plain_eager(network, [window])
             times_s = (least_cpu_s(partial(plain_eager, network, [window] * n), 2) / n for n in SMALL.get(name, ()))
             baselines[name] = min(times_s) if name in SMALL else usual_transformers_s(BACKBONES[name], window)

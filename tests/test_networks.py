@@ -11,6 +11,7 @@ import torch
 from spoofgauge import SpoofgaugeError, evaluate, load_audio, load_detector
 from spoofgauge.corpora.asvspoof import read_protocol
 from spoofgauge.detectors import checkpoints
+from spoofgauge.detectors.fast import accelerate
 from spoofgauge.detectors.networks.front_ends import Lfcc
 from spoofgauge.detectors.selu import selu_in_place
 from spoofgauge.detectors.settings import DetectorSettings
@@ -138,3 +139,12 @@ def test_the_quick_selu_equals_torchs_and_keeps_nan():
     expected = torch.selu(torch.tensor(values)).numpy()
     selu_in_place(values)
     np.testing.assert_allclose(values, expected, atol=5e-7)
+
+
+@pytest.mark.parametrize("groups", [2, 16])
+def test_the_quick_group_norm_equals_torchs_on_a_faint_signal_with_an_offset(groups):
+    torch.manual_seed(0)
+    channels_last = (1 + 0.01 * torch.randn(2, 12_800, 16)).mT
+    norm = torch.nn.GroupNorm(groups, 16).requires_grad_(False)
+    expected = norm(channels_last)
+    assert torch.allclose(accelerate(norm)(channels_last), expected, atol=1e-3)

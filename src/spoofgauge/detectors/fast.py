@@ -5,6 +5,7 @@ with their weights packed once and activations channels-last, instead of being r
 """
 
 import platform
+from functools import partial
 from typing import Any
 
 import torch
@@ -32,9 +33,18 @@ def accelerate(network: nn.Module) -> nn.Module:
             module.forward = _Convolution(module)
         elif type(module) is nn.GRU and module.batch_first and not module.bidirectional:
             module.forward = _Gru(module)  # type: ignore[method-assign,assignment]
+        elif type(module) is nn.GroupNorm and module.num_groups == module.num_channels:
+            module.forward = partial(_channel_norm, module)  # type: ignore[method-assign]
         elif type(module) is nn.SELU and module.inplace:
             module.forward = _selu_in_place  # type: ignore[method-assign,assignment]
     return network
+
+
+def _channel_norm(layer: nn.GroupNorm, x: Tensor) -> Tensor:
+    """As an image of one row, which torch keeps channels-last. It would transpose a sequence there and back."""
+    steps = x.flatten(2)
+    centred = steps - steps.mean(dim=2, keepdim=True)  # that kernel's one-pass variance is ruined by an offset
+    return nn.GroupNorm.forward(layer, centred[:, :, None]).reshape_as(x)
 
 
 def _selu_in_place(x: Tensor) -> Tensor:

@@ -56,4 +56,5 @@ def image_encoder(widths: Sequence[int]) -> nn.Sequential:
         ResidualBlock(inputs, outputs, nn.SELU(inplace=True), first=inputs == 1, rows=True)
         for inputs, outputs in zip((1, *widths), widths, strict=False)
     )
-    return nn.Sequential(*map(nn.Sequential, blocks))
+    # Weights in this layout keep the activations in it, which spares every convolution a reordering in training.
+    return nn.Sequential(*map(nn.Sequential, blocks)).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
