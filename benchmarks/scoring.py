@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import soxr
 import torch
 import transformers
 from torch.nn import functional
@@ -15,6 +16,7 @@ from spoofgauge import load_detector
 from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.networks import residual
 from spoofgauge.detectors.networks.base import log_odds
+from spoofgauge.detectors.networks.foundation import BACKBONES as PARTS
 from spoofgauge.detectors.networks.front_ends import SincBank
 from spoofgauge.detectors.networks.lcnn import LfccLcnn
 from spoofgauge.detectors.settings import DetectorSettings
@@ -23,10 +25,27 @@ from spoofgauge.memory import reuse_freed_memory
 # The batch sizes that the baseline may choose from.
 SMALL = {"lfcc_lcnn": (1, 8), "resnet_spec": (1, 4), "rawnet2": (8, 32), "aasist": (1,), "rawgat_st": (1,)}
 BACKBONES = {
-    "whisper": "openai/whisper-tiny",
-    "wav2vec2": "facebook/wav2vec2-base-960h",
+    "whisper-tiny": "openai/whisper-tiny",
+    "wav2vec2-base": "facebook/wav2vec2-base-960h",
     "wav2vec2_bert": "facebook/w2v-bert-2.0",
 }
+
+_LARGE = {"hidden_size": 1024, "num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096}
+_LAYER_NORMS = {"feat_extract_norm": "layer", "do_stable_layer_norm": True, "conv_bias": True}
+# Time does not depend on the weights' values, so these are built at their full size with random ones.
+BY_SHAPE = {
+    "wav2vec2-large": ("Wav2Vec2Model", _LARGE, transformers.Wav2Vec2FeatureExtractor()),
+    "hubert-large": ("HubertModel", _LARGE | _LAYER_NORMS, transformers.Wav2Vec2FeatureExtractor()),
+    "clap": ("ClapModel", {}, transformers.ClapFeatureExtractor(truncation="rand_trunc", frequency_min=50)),
+}
+
+
+def save_by_shape(name, folder):
+    class_name, config, extractor = BY_SHAPE[name]
+    model_class = getattr(transformers, class_name)
+    model_class(model_class.config_class(**config)).save_pretrained(folder)
+    extractor.save_pretrained(folder)
+    return str(folder)
 
 
 def direct_sinc(bank, waveforms):
@@ -60,9 +79,11 @@ def usual_transformers_s(backbone, window):
     model, extractor = (
         kind.from_pretrained(backbone) for kind in (transformers.AutoModel, transformers.AutoFeatureExtractor)
     )
-    encoder = model.encoder if "whisper" in backbone else model
+    encoder = model.get_submodule(PARTS[model.config.model_type.replace("-", "_")].part)
+    rate = extractor.sampling_rate
+    audio = soxr.resample(window, 16_000, rate)
     with torch.inference_mode():
-        return least_cpu_s(lambda: encoder(**extractor(window, sampling_rate=16_000, return_tensors="pt")), repeats=2)
+        return least_cpu_s(lambda: encoder(**extractor(audio, sampling_rate=rate, return_tensors="pt")), repeats=2)
 
 
 def main():
@@ -71,19 +92,23 @@ def main():
     window, baselines, expected = clips()["6.5 s"][:64_000], {}, {}
     precisions = ["float32"] + ["bfloat16"] * torch.ops.mkldnn._is_mkldnn_bf16_supported()
     with tempfile.TemporaryDirectory() as folder:
-        for name in (*SMALL, *BACKBONES):
-            network, card = checkpoints.untrained(DetectorSettings(architecture=name, backbone=BACKBONES.get(name)))
+        # Small ones first: a heap grown by a large model changes how often their baselines page-fault.
+        for name in (*SMALL, *BACKBONES, *BY_SHAPE):
+            backbone = save_by_shape(name, Path(folder, name)) if name in BY_SHAPE else BACKBONES.get(name)
+            settings = DetectorSettings(architecture=name.partition("-")[0], backbone=backbone)
+            network, card = checkpoints.untrained(settings)
             if name in SMALL:  # batch norms that fit speech, so that the scores' agreement means something
                 torch.optim.swa_utils.update_bn([torch.from_numpy(clips()["30 s"][:128_000].reshape(2, -1))], network)
             checkpoints.save(Path(folder, f"{name}.safetensors"), network.eval(), card)
             as_published(network)
             [expected[name]] = plain_eager(network, [window])
             times_s = (least_cpu_s(partial(plain_eager, network, [window] * n), 2) / n for n in SMALL.get(name, ()))
-            baselines[name] = min(times_s) if name in SMALL else usual_transformers_s(BACKBONES[name], window)
+            baselines[name] = min(times_s) if name in SMALL else usual_transformers_s(backbone, window)
         reuse_freed_memory()  # as scoring jobs do; it lasts for the process, so the baselines come first
         for name, baseline_s in baselines.items():
             for precision in precisions:
-                detector = load_detector(name, checkpoint=Path(folder, f"{name}.safetensors"), precision=precision)
+                checkpoint = Path(folder, f"{name}.safetensors")
+                detector = load_detector(name.partition("-")[0], checkpoint=checkpoint, precision=precision)
                 batch = [window] * detector.batch_size
                 ours_s = least_cpu_s(partial(detector.score, batch), repeats=2) / len(batch)
                 show(

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval, parametrize
 
-SMALLEST_PACKED_LINEAR = 256 * 256
+SMALLEST_PACKED_LINEAR = 96 * 96  # the narrowest of CLAP already gains
 
 
 def accelerate(network: nn.Module) -> nn.Module:
