@@ -104,6 +104,7 @@ def main():
             [expected[name]] = plain_eager(network, [window])
             times_s = (least_cpu_s(partial(plain_eager, network, [window] * n), 2) / n for n in SMALL.get(name, ()))
             baselines[name] = min(times_s) if name in SMALL else usual_transformers_s(backbone, window)
+            del network
         reuse_freed_memory()  # as scoring jobs do; it lasts for the process, so the baselines come first
         for name, baseline_s in baselines.items():
             for precision in precisions:
@@ -116,5 +117,6 @@ def main():
                     baseline_s,
                     ours_s,
                 )
+                del detector  # the largest take 5 GB each
     if "bfloat16" not in precisions:
         print("  This processor has no bfloat16 arithmetic, so that precision was not timed.")
