@@ -1,5 +1,5 @@
 # Does each small network learn? Use this as params.yaml in a folder made by `spoofgauge init`.
-# One vocoder and short windows keep this to half an hour on one core.
+# One vocoder and short windows keep this to about an hour on one core with AVX-512 BF16.
 corpora:
   demo: { format: manifest, path: data/demo/manifest.csv, generators: [griffin_lim], balance: true }
 
@@ -25,3 +25,13 @@ detectors:
     architecture: aasist_l
     window: 8000
     train: { epochs: 14, batch_size: 8, micro_batch_size: 8, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }
+  rawgat_st: # its window is fixed, so it takes most of the time; drop `precision` on a processor without bfloat16
+    architecture: rawgat_st
+    train:
+      epochs: 50
+      batch_size: 4
+      micro_batch_size: 4
+      learning_rate: 1.0e-3
+      genuine_weight: 0.5
+      precision: bfloat16
+      threads: 1
