@@ -1,6 +1,6 @@
 # Every costly path ends in a key: a hash of all that decides its content. spoofgauge derives the paths
 # from params.yaml, and the rules connect them to resources and one command.
-from spoofgauge.pipeline.workflow import Pipeline
+from spoofgauge.project.workflow import Pipeline
 
 pipeline = Pipeline(workflow, config)
 

@@ -12,9 +12,9 @@ from ruamel.yaml import YAML
 
 from benchmarks.timing import SPOOFGAUGE, speech_files
 from spoofgauge.corpora.vocoded import PAPER_VOCODERS
-from spoofgauge.files import write_text
-from spoofgauge.pipeline.params import read_params
-from spoofgauge.pipeline.planner import make_plan
+from spoofgauge.project.params import read_params
+from spoofgauge.project.planner import make_plan
+from spoofgauge.storage.files import write_text
 
 
 def wall_s(*words):

@@ -11,11 +11,12 @@ import soundfile
 from scipy import signal
 
 from benchmarks.timing import clips, compare, speech_files
-from spoofgauge import corrupt, load_audio, shards
+from spoofgauge import corrupt, load_audio
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.noise import BABBLE
 from spoofgauge.corruptions.recipe import make_recipe
-from spoofgauge.pipeline.params import DEFAULT_CORRUPTIONS
+from spoofgauge.project.params import DEFAULT_CORRUPTIONS
+from spoofgauge.storage import shards
 
 RATE = 16_000
 RAW = ["-f", "f32le", "-ar", str(RATE), "-ac", "1"]

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from spoofgauge import evaluate, load_detector, shards
-from spoofgauge.detectors.card import read_card
+from spoofgauge import evaluate, load_detector
+from spoofgauge.models.checkpoint_info import read_info
+from spoofgauge.storage import shards
 
 
 def emulated():
@@ -38,7 +39,7 @@ def main():
     for path in sorted(Path("data/checkpoints").glob("*/model.safetensors")):
         scores = []
         for precision in ("float32", "bfloat16"):
-            detector = load_detector(read_card(path).architecture, checkpoint=path, precision=precision)
+            detector = load_detector(read_info(path).architecture, checkpoint=path, precision=precision)
             native = precision == "float32" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
             with contextlib.nullcontext() if native else emulated():
                 windows = ((clip["id"], detector.cut(audio, 0, clip["id"])) for clip, audio in clips)

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from benchmarks.timing import SPOOFGAUGE
-from spoofgauge.pipeline.places import TEMPLATE
+from spoofgauge.project.paths import TEMPLATE
 
 PARAMS = """
 corpora: {tiled: {format: folders, root: audio, split: test}}

@@ -14,13 +14,13 @@ from torch.nn import functional
 from benchmarks.timing import clips, least_cpu_s, show
 from spoofgauge import load_detector
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.networks import residual
-from spoofgauge.detectors.networks.base import log_odds
-from spoofgauge.detectors.networks.foundation import BACKBONES as PARTS
-from spoofgauge.detectors.networks.front_ends import SincBank
-from spoofgauge.detectors.networks.lcnn import LfccLcnn
 from spoofgauge.detectors.settings import DetectorSettings
-from spoofgauge.memory import reuse_freed_memory
+from spoofgauge.models.networks import residual
+from spoofgauge.models.networks.base import log_odds
+from spoofgauge.models.networks.foundation import BACKBONES as PARTS
+from spoofgauge.models.networks.front_ends import SincBank
+from spoofgauge.models.networks.lcnn import LfccLcnn
+from spoofgauge.project.process_tuning import reuse_freed_memory
 
 # The batch sizes that the baseline may choose from.
 SMALL = {"lfcc_lcnn": (1, 8), "resnet_spec": (1, 4), "rawnet2": (8, 32), "aasist": (1,), "rawgat_st": (1,)}
@@ -96,10 +96,10 @@ def main():
         for name in (*SMALL, *BACKBONES, *BY_SHAPE):
             backbone = save_by_shape(name, Path(folder, name)) if name in BY_SHAPE else BACKBONES.get(name)
             settings = DetectorSettings(architecture=name.partition("-")[0], backbone=backbone)
-            network, card = checkpoints.untrained(settings)
+            network, info = checkpoints.untrained(settings)
             if name in SMALL:  # batch norms that fit speech, so that the scores' agreement means something
                 torch.optim.swa_utils.update_bn([torch.from_numpy(clips()["30 s"][:128_000].reshape(2, -1))], network)
-            checkpoints.save(Path(folder, f"{name}.safetensors"), network.eval(), card)
+            checkpoints.save(Path(folder, f"{name}.safetensors"), network.eval(), info)
             as_published(network)
             [expected[name]] = plain_eager(network, [window])
             times_s = (least_cpu_s(partial(plain_eager, network, [window] * n), 2) / n for n in SMALL.get(name, ()))

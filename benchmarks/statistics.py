@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks.timing import cpu_seconds
-from spoofgauge.metrics.analysis import Analysis, Condition, Scored
 from spoofgauge.metrics.intervals import Bootstrap
+from spoofgauge.study.analysis import Analysis, Condition, Scored
 
 CLIPS = 5240
 

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from spoofgauge import corrupt, load_audio
-from spoofgauge.audio import SAMPLE_RATE, save_audio
+from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.corruptions.recipe import parse_step
+from spoofgauge.storage.audio_files import save_audio
 
 CLIP = "data/demo/real/en-agent-pass.wav"
 PICTURE = "docs/images/corruptions.png"

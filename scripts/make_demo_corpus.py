@@ -15,7 +15,8 @@ import numpy as np
 import pyworld
 
 from spoofgauge import corrupt, load_audio, seeds
-from spoofgauge.audio import SAMPLE_RATE, fit_length, peak, rescale, rms, to_pcm16
+from spoofgauge.audio.pcm import to_pcm16
+from spoofgauge.audio.samples import SAMPLE_RATE, fit_length, peak, rescale, rms
 from spoofgauge.corruptions.noise import BABBLE
 from spoofgauge.progress import track
 

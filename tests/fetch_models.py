@@ -1,7 +1,7 @@
 """Download the models that tests use. Without them, those tests skip: python -m tests.fetch_models"""
 
 from spoofgauge import SpoofgaugeError
-from spoofgauge.weights import Weights
+from spoofgauge.storage.weights import Weights
 
 MODELS = ("kyutai/mimi", "openai/whisper-tiny", "facebook/wav2vec2-base-960h", "facebook/w2v-bert-2.0")
 

@@ -5,7 +5,8 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spoofgauge import SpoofgaugeError, audio, load_audio
+from spoofgauge import SpoofgaugeError, load_audio
+from spoofgauge.audio import decoding, pcm, samples
 from spoofgauge.detectors.window import Window
 from tests.support.signals import level_db, noise, strongest_hz, tone
 
@@ -42,7 +43,7 @@ def test_common_files_keep_their_pitch_level_and_length(tmp_path, monkeypatch, n
     assert len(loaded) == pytest.approx(16_000, abs=400)
     assert strongest_hz(loaded) == pytest.approx(440, abs=1)
     assert level_db(loaded) == pytest.approx(level_db(tone(440)), abs=0.5)
-    assert audio.find_audio(tmp_path) == [name]
+    assert decoding.find_audio(tmp_path) == [name]
 
 
 def test_flac_that_libsndfile_refuses(reference_data):
@@ -62,7 +63,7 @@ def test_unusable_files_are_named(tmp_path, samples, message):
 
 
 def test_a_clip_past_the_limit_is_refused(tmp_path):
-    soundfile.write(tmp_path / "long.flac", np.zeros(100 * (audio.MAX_CLIP_S + 1)), 100)
+    soundfile.write(tmp_path / "long.flac", np.zeros(100 * (decoding.MAX_CLIP_S + 1)), 100)
     with pytest.raises(SpoofgaugeError, match="limit of 3,600 s"):
         load_audio(tmp_path / "long.flac")
 
@@ -70,10 +71,10 @@ def test_a_clip_past_the_limit_is_refused(tmp_path):
 @given(st.floats(0.01, 50), st.integers(0, 100))
 def test_overflow_is_scaled_down_and_never_clipped(highest, seed):
     original = noise(500, seed)
-    original *= highest / audio.peak(original)
-    pcm, gain = audio.to_pcm16(original)
+    original *= highest / samples.peak(original)
+    rounded, gain = pcm.to_pcm16(original)
     assert gain == 1 or highest > 0.999
-    assert np.abs(audio.from_pcm16(pcm, gain) - original).max() <= 0.51 / 32_768 / gain
+    assert np.abs(pcm.from_pcm16(rounded, gain) - original).max() <= 0.51 / 32_768 / gain
 
 
 @given(st.integers(1, 5000), st.text(max_size=5))

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from spoofgauge import SpoofgaugeError, shards
+from spoofgauge import SpoofgaugeError
+from spoofgauge.storage import shards
 from tests.support.project import cli, write_clip
 
 ONE_CORRUPTION = {"corrupt": 1, "quality": 1, "score": 1}

@@ -7,7 +7,7 @@ import soundfile
 
 from spoofgauge import corrupt, load_audio, visqol
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
-from spoofgauge.detectors.catalogue import ARCHITECTURES
+from spoofgauge.models.architectures import ARCHITECTURES
 from tests.support.project import BIN, cli
 from tests.support.signals import REPOSITORY
 

@@ -7,7 +7,7 @@ import soundfile
 from scipy import signal
 
 from spoofgauge import SpoofgaugeError, corrupt, load_audio
-from spoofgauge.audio import resample
+from spoofgauge.audio.samples import resample
 from spoofgauge.corruptions import codecs, room_bank, rooms
 from tests.support.signals import RATE, impulse, lag_samples, level_db, noise, snr_db, spectrum_db, strongest_hz, tone
 

@@ -17,9 +17,10 @@ import pytest
 import soundfile
 import torch
 
-from spoofgauge import SpoofgaugeError, stored
-from spoofgauge.files import remove
-from spoofgauge.pipeline.lock import take_lock
+from spoofgauge import SpoofgaugeError
+from spoofgauge.project.lock import take_lock
+from spoofgauge.storage import parquet
+from spoofgauge.storage.files import remove
 from tests.support.project import cli, environment
 from tests.support.signals import DEMO
 
@@ -132,8 +133,8 @@ def test_a_shard_of_a_newer_format_says_so_and_is_kept(project, monkeypatch):
     project.build()
     [index] = Path("data").glob("shards/calls/mp3-*/00000/*.parquet")
     with monkeypatch.context() as patch:
-        patch.setitem(stored.FORMAT_VERSIONS, "shard", 2)
-        stored.write(index, pl.read_parquet(index), "shard")
+        patch.setitem(parquet.FORMAT_VERSIONS, "shard", 2)
+        parquet.write(index, pl.read_parquet(index), "shard")
     with pytest.raises(SystemExit, match=r"format version 2.*Upgrade spoofgauge"):
         cli("verify", "--repair")
     assert index.exists()
@@ -148,7 +149,7 @@ def test_a_full_disk_leaves_no_half_file(project):
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
-    command = [sys.executable, "-m", "spoofgauge.pipeline.jobs", job.output]
+    command = [sys.executable, "-m", "spoofgauge.project.jobs", job.output]
     failed = subprocess.run(command, preexec_fn=little_room, capture_output=True, text=True)
     assert (failed.returncode, "Traceback" in failed.stderr) == (1, False)
     assert not list(Path(job.output).parent.iterdir())

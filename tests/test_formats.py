@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from spoofgauge import SpoofgaugeError, load_detector, shards, stored
-from spoofgauge.detectors import card
-from spoofgauge.pipeline.sources import Sources
+from spoofgauge import SpoofgaugeError, load_detector
+from spoofgauge.models import checkpoint_info
+from spoofgauge.project.sources import Sources
+from spoofgauge.storage import parquet, shards
 from tests.support.signals import level_db, probes
 
 V1 = Path(__file__).with_name("formats") / "v1"
@@ -18,7 +19,7 @@ V1 = Path(__file__).with_name("formats") / "v1"
 
 def test_manifests_shards_quality_and_scores():
     def read(pattern, kind):
-        return stored.read(next(V1.glob(f"data/{pattern}.parquet")), kind)
+        return parquet.read(next(V1.glob(f"data/{pattern}.parquet")), kind)
 
     assert read("manifests/*", "manifest").select("label", "split", "samples").rows() == [
         ("fake", "test", 16_000),
@@ -49,6 +50,6 @@ def test_a_checkpoint(monkeypatch):
     detector = load_detector("aasist_l", checkpoint=V1 / "model.safetensors")
     assert (detector.window.samples, detector.threshold) == (8000, 0.25)
     assert detector.score(list(probes(8000, 16_000))) == pytest.approx([-0.166605, -0.168900], abs=1e-4)
-    monkeypatch.setattr(card, "FORMAT_VERSION", 0)
+    monkeypatch.setattr(checkpoint_info, "FORMAT_VERSION", 0)
     with pytest.raises(SpoofgaugeError, match="Upgrade spoofgauge"):
         load_detector("aasist_l", checkpoint=V1 / "model.safetensors")

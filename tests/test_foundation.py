@@ -8,9 +8,9 @@ import transformers
 
 from spoofgauge import SpoofgaugeError, load_detector
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.networks import backbone_front_ends as ours
-from spoofgauge.detectors.networks.base import log_odds
 from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.models.networks import backbone_front_ends as ours
+from spoofgauge.models.networks.base import log_odds
 from tests.support.models import needs_model, small_model
 from tests.support.signals import noise
 
@@ -84,8 +84,8 @@ def test_the_authors_checkpoints_load_with_their_input_handling(tmp_path, window
 
 
 def check_round_trip(settings, folder, window):
-    network, card = checkpoints.untrained(settings)
-    checkpoints.save(folder / "ours.safetensors", network, card)
+    network, info = checkpoints.untrained(settings)
+    checkpoints.save(folder / "ours.safetensors", network, info)
     with torch.no_grad():
         expected = log_odds(network.eval()(torch.from_numpy(window)[None])).item()
     detector = load_detector(settings.architecture, checkpoint=folder / "ours.safetensors")

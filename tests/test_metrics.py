@@ -9,8 +9,8 @@ from scipy.special import ndtr
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from spoofgauge import SpoofgaugeError, evaluate
-from spoofgauge.metrics.analysis import OVERALL, Analysis, Condition, Scored
 from spoofgauge.metrics.intervals import Bootstrap
+from spoofgauge.study.analysis import OVERALL, Analysis, Condition, Scored
 
 SCORES = st.lists(st.integers(-6, 6).map(float), min_size=1, max_size=30)
 

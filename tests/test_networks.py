@@ -11,10 +11,10 @@ import torch
 from spoofgauge import SpoofgaugeError, evaluate, load_audio, load_detector
 from spoofgauge.corpora.asvspoof import read_protocol
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.fast import accelerate
-from spoofgauge.detectors.networks.front_ends import Lfcc
-from spoofgauge.detectors.selu import selu_in_place
 from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.models.cpu_inference import accelerate
+from spoofgauge.models.networks.front_ends import Lfcc
+from spoofgauge.models.selu import selu_in_place
 from tests.support.models import by_formula
 from tests.support.signals import noise, probes
 
@@ -118,11 +118,11 @@ def test_pickled_code_is_never_run(tmp_path):
     ("modules", "absent"),
     [
         (
-            "training.loop detectors.networks.aasist detectors.networks.rawnet2",
+            "models.training models.networks.aasist models.networks.rawnet2",
             "av polars pydantic numba soxr snakemake",
         ),
         (
-            "pipeline.jobs.audio pipeline.jobs.quality pipeline.jobs.scoring pipeline.jobs.metrics pipeline.workflow",
+            "project.jobs.audio project.jobs.quality project.jobs.scoring project.jobs.metrics project.workflow",
             "torch",
         ),
         ("cli", "numpy"),

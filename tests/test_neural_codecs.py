@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 import torch
 
-from spoofgauge import SpoofgaugeError, corrupt, visqol, weights
-from spoofgauge.audio import resample
+from spoofgauge import SpoofgaugeError, corrupt, visqol
+from spoofgauge.audio.samples import resample
 from spoofgauge.corruptions import neural
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.storage import weights
 from tests.support.models import needs_model, publish_codec, small_model
 from tests.support.properties import CASES, check_properties, hard_clip
 from tests.support.signals import lag_samples, probes, snr_db, strongest_hz, tone

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from ruamel.yaml import YAML
 
-from spoofgauge.pipeline.params import read_params
+from spoofgauge.project.params import read_params
 from tests.support import corpora
 from tests.support.models import publish_codec, small_model
 from tests.support.project import cli, write_clip

@@ -11,10 +11,11 @@ import polars as pl
 import pytest
 import soundfile
 
-from spoofgauge import SpoofgaugeError, corrupt, evaluate, load_audio, load_detector, shards, visqol
-from spoofgauge.exports import read_export
-from spoofgauge.pipeline import gpus, manifests
-from spoofgauge.pipeline.params import read_params
+from spoofgauge import SpoofgaugeError, corrupt, evaluate, load_audio, load_detector, visqol
+from spoofgauge.project import gpus, manifests
+from spoofgauge.project.exports import read_export
+from spoofgauge.project.params import read_params
+from spoofgauge.storage import shards
 from tests.support.project import cli, write_clip
 from tests.support.signals import DEMO, REPOSITORY, snr_db
 

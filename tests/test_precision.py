@@ -5,8 +5,9 @@ import pytest
 import torch
 
 from spoofgauge import load_detector
-from spoofgauge.detectors import checkpoints, fast
+from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.models import cpu_inference
 from tests.support.models import SMALL, small_model
 from tests.support.signals import noise
 
@@ -32,7 +33,7 @@ def heard(architecture, checkpoint, precision, clips):
     ["lfcc_lcnn", "rawnet2", "whisper", "wav2vec2", "hubert", "wav2vec2_bert", "aasist_l", "resnet_spec", "clap"],
 )
 def test_only_the_encoder_is_rounded_and_it_stays_close(tmp_path, monkeypatch, speech, architecture):
-    monkeypatch.setattr(fast, "SMALLEST_PACKED_LINEAR", 0)  # as in a backbone of real size
+    monkeypatch.setattr(cpu_inference, "SMALLEST_PACKED_LINEAR", 0)  # as in a backbone of real size
     settings = {} if architecture == "lfcc_lcnn" else {"window": 8000}
     if architecture in SMALL:
         small_model(architecture, tmp_path)

@@ -8,8 +8,9 @@ import datasets
 import pytest
 import webdataset
 
-from spoofgauge import SpoofgaugeError, load_audio, load_detector, shards
+from spoofgauge import SpoofgaugeError, load_audio, load_detector
 from spoofgauge.corpora.asvspoof import read_protocol
+from spoofgauge.storage import shards
 from tests.support.project import Project, cli, write_clip
 
 FIGURES = ["condition", "eer", "auroc", "cllr", "visqol"]

@@ -8,19 +8,19 @@ import torch
 from spoofgauge import load_detector
 from spoofgauge.corruptions.recipe import make_recipes
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.card import read_card
-from spoofgauge.detectors.catalogue import ARCHITECTURES
-from spoofgauge.detectors.networks.base import Network
 from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.training import judge, train_detector
+from spoofgauge.detectors.training_clips import ShardClips
 from spoofgauge.detectors.window import Window
-from spoofgauge.shards import ShardWriter
-from spoofgauge.training.data import ShardClips
-from spoofgauge.training.detector import judge, train_detector
-from spoofgauge.training.loop import Trainer, learning_rate
+from spoofgauge.models.architectures import ARCHITECTURES
+from spoofgauge.models.checkpoint_info import read_info
+from spoofgauge.models.networks.base import Network
+from spoofgauge.models.training import Trainer, learning_rate
+from spoofgauge.storage.shards import ShardWriter
 from tests.support.models import small_model
 from tests.support.signals import level_db, noise, tone
 
-RECIPE = replace(ARCHITECTURES["lfcc_lcnn"].recipe, epochs=4, batch_size=8, learning_rate=0.05)
+RECIPE = replace(ARCHITECTURES["lfcc_lcnn"].hyperparameters, epochs=4, batch_size=8, learning_rate=0.05)
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,7 @@ def test_a_frozen_backbone_stays_as_it_was(shard, tmp_path):
 
 
 def test_the_rate_falls_along_half_a_cosine():
-    rates = [learning_rate(ARCHITECTURES["lfcc_lcnn"].recipe, progress) for progress in (0, 0.5, 1)]
+    rates = [learning_rate(ARCHITECTURES["lfcc_lcnn"].hyperparameters, progress) for progress in (0, 0.5, 1)]
     assert rates == pytest.approx([3e-4, 1.525e-4, 5e-6])
 
 
@@ -144,7 +144,7 @@ def test_every_architecture_trains_and_its_checkpoint_keeps_its_settings(shard, 
     path = tmp_path / "model.safetensors"
     detector, [epoch] = load_detector(architecture, checkpoint=path), pl.read_csv(tmp_path / "curves.csv").to_dicts()
     assert (detector.threshold, detector.window.samples) == (epoch["threshold"], described.get("window", 64_000))
-    assert read_card(path).training["learning_rate"] == ARCHITECTURES[architecture].recipe.learning_rate
+    assert read_info(path).training["learning_rate"] == ARCHITECTURES[architecture].hyperparameters.learning_rate
     torch.manual_seed(1234)
     start, end = (
         checkpoints.untrained(settings)[0],

@@ -5,10 +5,10 @@ import pytest
 from visqol import VisqolApi
 
 from spoofgauge import corrupt, load_audio, visqol
-from spoofgauge.audio import decode
-from spoofgauge.compiled import kernel
+from spoofgauge.audio.decoding import decode
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.jit import kernel
 from tests.support.signals import DEMO
 
 LEVELS_OF_THE_SHEET = [

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spoofgauge.audio import load_audio
+    from spoofgauge.audio.decoding import load_audio
     from spoofgauge.corruptions import corrupt
     from spoofgauge.detectors import load_detector
     from spoofgauge.errors import SpoofgaugeError
@@ -19,7 +19,7 @@ _MODULES = {
     "SpoofgaugeError": "errors",
     "corrupt": "corruptions",
     "evaluate": "metrics",
-    "load_audio": "audio",
+    "load_audio": "audio.decoding",
     "load_detector": "detectors",
     "visqol": "quality.visqol",
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.files import key
+from spoofgauge.storage.files import key
 
 
 def split_target(target: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
-from spoofgauge.weights import Weights
+from spoofgauge.storage.weights import Weights
 
 _HALF_FILTER = [0.00202896, 0.00938947, -0.02554346, -0.05765738, 0.12857258, 0.44320980]
 _WAVEFORM = {

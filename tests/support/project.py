@@ -15,11 +15,11 @@ from ruamel.yaml import YAML
 from spoofgauge import load_audio
 from spoofgauge.cli import main
 from spoofgauge.cli.project import PROJECT_FILES
-from spoofgauge.pipeline.jobs.__main__ import run as run_job
-from spoofgauge.pipeline.jobs.publish import publish
-from spoofgauge.pipeline.params import read_params
-from spoofgauge.pipeline.planner import make_plan
-from spoofgauge.pipeline.sources import remember
+from spoofgauge.project.jobs.__main__ import run as run_job
+from spoofgauge.project.jobs.publish import publish
+from spoofgauge.project.params import read_params
+from spoofgauge.project.planner import make_plan
+from spoofgauge.project.sources import remember
 from tests.support.signals import DEMO, REPOSITORY
 
 BIN = Path(sys.executable).parent

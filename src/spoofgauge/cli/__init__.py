@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spoofgauge import __version__
 from spoofgauge.errors import plain_message
-from spoofgauge.memory import spare_full_collections
+from spoofgauge.project.process_tuning import spare_full_collections
 
 
 def _parser() -> argparse.ArgumentParser:

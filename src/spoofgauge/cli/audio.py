@@ -3,11 +3,12 @@
 import math
 from pathlib import Path
 
-from spoofgauge.audio import load_audio, save_audio
+from spoofgauge.audio.decoding import load_audio
 from spoofgauge.cli.output import print_json, print_table
 from spoofgauge.corruptions.recipe import parse_step
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.progress import say
+from spoofgauge.storage.audio_files import save_audio
 
 
 def corrupt(input: Path, output: Path, steps: list[str], seed: int) -> None:

@@ -6,8 +6,8 @@ from spoofgauge.cli.output import print_table
 from spoofgauge.corpora.settings import Format
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
 from spoofgauge.corruptions.levels import label
-from spoofgauge.detectors.catalogue import ARCHITECTURES
 from spoofgauge.detectors.settings import KINDS
+from spoofgauge.models.architectures import ARCHITECTURES
 
 
 def show() -> None:

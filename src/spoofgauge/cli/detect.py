@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from spoofgauge.audio import load_audio
+from spoofgauge.audio.decoding import load_audio
 from spoofgauge.cli.output import print_json, print_table
 from spoofgauge.detectors import load_detector
-from spoofgauge.detectors.card import CHECKPOINT
-from spoofgauge.detectors.catalogue import ARCHITECTURES
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.loading import open_detector
 from spoofgauge.errors import SpoofgaugeError, unknown
-from spoofgauge.memory import reuse_freed_memory
-from spoofgauge.pipeline import places
+from spoofgauge.models.architectures import ARCHITECTURES
+from spoofgauge.models.checkpoint_info import CHECKPOINT
 from spoofgauge.progress import say, track
+from spoofgauge.project import paths
+from spoofgauge.project.process_tuning import reuse_freed_memory
 
 
 def detect(files: list[Path], detector: str, checkpoint: str | None, threshold: float | None, json: bool) -> None:
@@ -46,19 +46,19 @@ def detect(files: list[Path], detector: str, checkpoint: str | None, threshold: 
 
 
 def _from_project(name: str) -> Detector:
-    from spoofgauge.pipeline.jobs.metrics import validation_threshold
-    from spoofgauge.pipeline.params import read_params
-    from spoofgauge.pipeline.planner import make_plan
-    from spoofgauge.pipeline.planner.checks import check_no_older_scores
+    from spoofgauge.project.jobs.metrics import validation_threshold
+    from spoofgauge.project.params import read_params
+    from spoofgauge.project.planner import make_plan
+    from spoofgauge.project.planner.checks import check_no_older_scores
 
-    params = read_params(places.PARAMS) if places.PARAMS.is_file() else None
+    params = read_params(paths.PARAMS) if paths.PARAMS.is_file() else None
     if params is None or name not in params.detectors:
         if name in ARCHITECTURES:
             raise SpoofgaugeError(f"{name} has no weights of its own. Give them with --checkpoint.")
         raise unknown("detector", name, [*(params.detectors if params else ()), *ARCHITECTURES])
     settings, threshold = params.detectors[name], None
     needs_training = bool(settings.architecture and not settings.checkpoint)
-    if needs_training or (places.SCORES.is_dir() and settings.threshold is None):
+    if needs_training or (paths.SCORES.is_dir() and settings.threshold is None):
         plan = make_plan(params, fetch=False)
         threshold = validation_threshold(plan, name)
         for job in (job for job in plan.of_rule("train") if job.detector == name):

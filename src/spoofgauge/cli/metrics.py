@@ -6,14 +6,14 @@ from typing import Any
 
 from spoofgauge.cli.output import print_json, print_table
 from spoofgauge.corpora.labels import GENUINE
+from spoofgauge.corpora.score_files import read_keys, read_scores
 from spoofgauge.detectors.outputs import to_log_odds
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.metrics.breakdowns import Breakdowns
 from spoofgauge.metrics.intervals import RESAMPLES, Bootstrap
 from spoofgauge.metrics.rates import evaluate, last_resort_threshold
-from spoofgauge.metrics.score_files import read_keys, read_scores
 from spoofgauge.progress import say
+from spoofgauge.study.breakdowns import Breakdowns
 
 RATES = {"eer": "EER", "accuracy": "Accuracy", "false_accept_rate": "Fakes accepted", "miss_rate": "Genuine rejected"}
 NUMBERS = {"auroc": "AUROC", "min_dcf": "minDCF", "act_dcf": "actDCF", "cllr": "Cllr"}

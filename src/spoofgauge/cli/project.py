@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from spoofgauge.errors import SpoofgaugeError, some
-from spoofgauge.pipeline import places
+from spoofgauge.project import paths
 
 # Each file of a new project, and where it stands in the template.
 PROJECT_FILES = {
@@ -32,7 +32,7 @@ def init(folder: Path, preset: str) -> None:
     if taken := [name for name in files if (folder / name).exists() and name != ".gitignore"]:
         raise SpoofgaugeError(f"{folder} already has {some(taken)}, and nothing was changed. Choose another folder.")
     for name, origin in files.items():
-        source, target = places.TEMPLATE / origin, folder / name
+        source, target = paths.TEMPLATE / origin, folder / name
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.copytree(source, target, copy_function=shutil.copyfile)
@@ -53,9 +53,9 @@ def snakemake_command(options: list[str]) -> list[str]:
         command += ["--cores", "all"]
     # A folder with only params.yaml is a project too.
     if not Path("Snakefile").is_file():
-        command += ["--snakefile", str(places.TEMPLATE / "Snakefile")]
+        command += ["--snakefile", str(paths.TEMPLATE / "Snakefile")]
     if not Path("profiles/default").is_dir():
-        command += ["--workflow-profile", str(places.TEMPLATE / "workflow" / "profiles" / "default")]
+        command += ["--workflow-profile", str(paths.TEMPLATE / "workflow" / "profiles" / "default")]
     return command
 
 

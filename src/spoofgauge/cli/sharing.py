@@ -7,23 +7,23 @@ from typing import Literal
 import polars as pl
 from jinja2 import Environment, PackageLoader
 
-from spoofgauge import exports, stored
 from spoofgauge.corruptions.levels import label, parse
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.errors import SpoofgaugeError, unknown
-from spoofgauge.exports import Export, ExportedCondition
-from spoofgauge.files import atomic
-from spoofgauge.pipeline import places
-from spoofgauge.pipeline.jobs.conditions import tar_of
-from spoofgauge.pipeline.params import Params, read_params
-from spoofgauge.pipeline.plan import Job, Plan
-from spoofgauge.pipeline.planner import make_plan
+from spoofgauge.project import exports, paths
+from spoofgauge.project.exports import Export, ExportedCondition
+from spoofgauge.project.jobs.conditions import tar_of
+from spoofgauge.project.params import Params, read_params
+from spoofgauge.project.plan import Job, Plan
+from spoofgauge.project.planner import make_plan
 from spoofgauge.quality import mean_visqol
+from spoofgauge.storage import parquet
+from spoofgauge.storage.files import atomic
 from spoofgauge.versions import versions
 
 
 def export(folder: Path, corpus: str | None, chosen: list[str] | None, form: Literal["shards", "flac"]) -> None:
-    params = read_params(places.PARAMS)
+    params = read_params(paths.PARAMS)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SpoofgaugeError(f"{folder} exists, and nothing was changed. Name a new folder.")
     if corpus is None and len(params.tested_corpora) > 1:
@@ -52,7 +52,7 @@ def export(folder: Path, corpus: str | None, chosen: list[str] | None, form: Lit
     card = Environment(loader=PackageLoader("spoofgauge.report"), trim_blocks=True).get_template("card.md.jinja")
     with atomic(folder.resolve(), folder=True) as partial:
         exports.write_audio(partial, described, tars)
-        stored.write(partial / exports.MANIFEST, clips, "manifest")
+        parquet.write(partial / exports.MANIFEST, clips, "manifest")
         (partial / exports.DESCRIPTION).write_text(described.model_dump_json(indent=2) + "\n", encoding="utf-8")
         (partial / "README.md").write_text(card.render(export=described) + "\n", encoding="utf-8")
     print(f"Wrote {described.clips:,} clips under {len(conditions)} conditions to {folder}.")
@@ -70,7 +70,7 @@ def _quality_jobs(plan: Plan, corpus: str, corruptions: set[str]) -> dict[str, l
 
 
 def _add_visqol(conditions: list[ExportedCondition], jobs: dict[str, list[Job]]) -> None:
-    qualities = {name: pl.concat(stored.read(Path(job.output), "quality") for job in jobs[name]) for name in jobs}
+    qualities = {name: pl.concat(parquet.read(Path(job.output), "quality") for job in jobs[name]) for name in jobs}
     for condition in conditions:
         scores = qualities[condition.corruption].filter(condition=condition.name)["visqol"]
         mean = mean_visqol(scores.to_numpy(), qualities[CLEAN]["visqol"].to_numpy())

@@ -6,30 +6,30 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from spoofgauge import shards, stored
 from spoofgauge.cli.project import snakemake_command
 from spoofgauge.errors import NewerFormat, SpoofgaugeError
-from spoofgauge.exports import read_export
-from spoofgauge.files import digest_file, remove
-from spoofgauge.pipeline import places
-from spoofgauge.pipeline.jobs.conditions import conditions_of, tar_of
-from spoofgauge.pipeline.lock import take_lock
-from spoofgauge.pipeline.manifests import draft_path
-from spoofgauge.pipeline.params import Params, read_params
-from spoofgauge.pipeline.plan import SHARD_RULES, Job, Plan
-from spoofgauge.pipeline.planner import make_plan
 from spoofgauge.progress import track
+from spoofgauge.project import paths
+from spoofgauge.project.exports import read_export
+from spoofgauge.project.jobs.conditions import conditions_of, tar_of
+from spoofgauge.project.lock import take_lock
+from spoofgauge.project.manifests import draft_path
+from spoofgauge.project.params import Params, read_params
+from spoofgauge.project.plan import SHARD_RULES, Job, Plan
+from spoofgauge.project.planner import make_plan
+from spoofgauge.storage import parquet, shards
+from spoofgauge.storage.files import digest_file, remove
 
 TABLE_KINDS = {"manifest": "manifest", "quality": "quality", "score": "scores", "import_scores": "scores"}
 _KEYED = re.compile(r"(.*-)?[0-9a-f]{12}(\.parquet|\.pt)?")
 # Where keyed paths stand. Nothing else is ever pruned.
 _PRUNABLE = {
-    places.MANIFESTS: ("*",),
-    places.SHARDS: ("*/*",),
-    places.QUALITY: ("*/*",),
-    places.CHECKPOINTS: ("*",),
-    places.SCORES: ("*", "*/*/*"),
-    places.STATE: ("metrics/*", "report/*", "manifests/*", "training/*"),
+    paths.MANIFESTS: ("*",),
+    paths.SHARDS: ("*/*",),
+    paths.QUALITY: ("*/*",),
+    paths.CHECKPOINTS: ("*",),
+    paths.SCORES: ("*", "*/*/*"),
+    paths.STATE: ("metrics/*", "report/*", "manifests/*", "training/*"),
 }
 
 
@@ -37,7 +37,7 @@ def verify(folder: Path | None, repair: bool) -> None:
     if folder:
         _verify_export(folder)
         return
-    plan = make_plan(read_params(places.PARAMS), fetch=False)
+    plan = make_plan(read_params(paths.PARAMS), fetch=False)
     present = [job for job in plan.of_rule(*SHARD_RULES, *TABLE_KINDS) if Path(job.output).exists()]
     damaged = [job for job in track(present, len(present), "Verifying") if not _is_whole(job, plan)]
     if not damaged:
@@ -80,7 +80,7 @@ def _in_dvc_cache(outputs: list[str]) -> list[Path]:
 def _is_whole(job: Job, plan: Plan) -> bool:
     try:
         if job.rule in TABLE_KINDS:
-            stored.read(Path(job.output), TABLE_KINDS[job.rule])
+            parquet.read(Path(job.output), TABLE_KINDS[job.rule])
         for condition in conditions_of(plan.params, job.corruption) if job.rule in SHARD_RULES else ():
             shards.verify(tar_of(Path(job.output), condition))
     except NewerFormat:
@@ -107,7 +107,7 @@ def _verify_export(folder: Path) -> None:
 
 def prune(delete: bool) -> None:
     with take_lock():
-        unused = list(_unused(make_plan(read_params(places.PARAMS), fetch=False)))
+        unused = list(_unused(make_plan(read_params(paths.PARAMS), fetch=False)))
         total = 0
         for path in unused:
             size = sum(file.lstat().st_size for file in (path, *path.rglob("*")) if file.is_file())
@@ -122,7 +122,7 @@ def prune(delete: bool) -> None:
 def _unused(plan: Plan) -> Iterator[Path]:
     # A checkpoint that params.yaml names by its path is in use too, and so is the state of unfinished training.
     wanted = [Path(file) for files in plan.stamps.values() for file in files] + [Path(output) for output in plan.jobs]
-    wanted += [places.training_state(job.output) for job in plan.of_rule("train")]
+    wanted += [paths.training_state(job.output) for job in plan.of_rule("train")]
     wanted += [draft_path(Path(job.output)) for job in plan.of_rule("manifest")]
     # A file that DVC has linked to its cache resolves to the cache, so its folder is resolved too.
     resolved = [path.resolve() for path in wanted] + [path.parent.resolve() / path.name for path in wanted]

@@ -9,8 +9,8 @@ from spoofgauge.corpora.layout import COLUMNS, LayoutError, locate
 from spoofgauge.corpora.manifest import or_else
 from spoofgauge.corpora.settings import CorpusSettings
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.files import read_text
-from spoofgauge.tables import refuse
+from spoofgauge.storage.files import read_text
+from spoofgauge.storage.tables import refuse
 
 LAYOUT_2019 = (
     "ROOT/ASVspoof2019_LA_cm_protocols/ and ROOT/ASVspoof2019_LA_{train,dev,eval}/flac/ (or PA, with `track: PA`), "

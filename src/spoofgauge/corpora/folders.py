@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from spoofgauge.audio import find_audio
+from spoofgauge.audio.decoding import find_audio
 from spoofgauge.corpora.labels import FAKE, class_of
 from spoofgauge.corpora.layout import LayoutError, clip_table, group_by_name, locate
 from spoofgauge.corpora.settings import CorpusSettings

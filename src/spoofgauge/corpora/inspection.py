@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from spoofgauge.audio import load_audio
+from spoofgauge.audio.decoding import load_audio
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.files import digest_file
+from spoofgauge.storage.files import digest_file
 
 
 def inspect_clip(path: str) -> tuple[str, int, str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spoofgauge.tables import refuse
+from spoofgauge.storage.tables import refuse
 
 GENUINE, FAKE = "genuine", "fake"
 _WORDS = dict.fromkeys(("genuine", "bonafide", "real", "human", "authentic"), GENUINE) | dict.fromkeys(

@@ -7,7 +7,7 @@ import polars as pl
 from spoofgauge.corpora.labels import with_classes
 from spoofgauge.corpora.layout import COLUMNS, group_by_name
 from spoofgauge.corpora.settings import CorpusSettings
-from spoofgauge.tables import read_table, refuse
+from spoofgauge.storage.tables import read_table, refuse
 
 LAYOUT = "a table with the columns path and label; paths start from `root`, or else from the table's folder"
 HEADINGS = {

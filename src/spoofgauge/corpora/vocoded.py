@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from spoofgauge.audio import find_audio
+from spoofgauge.audio.decoding import find_audio
 from spoofgauge.corpora.labels import FAKE, GENUINE
 from spoofgauge.corpora.layout import LayoutError, clip_table, locate
 from spoofgauge.corpora.settings import CorpusSettings

@@ -6,7 +6,7 @@ for a level never depends on the other levels.
 
 from numpy.typing import ArrayLike
 
-from spoofgauge.audio import Audio, as_audio
+from spoofgauge.audio.samples import Audio, as_audio
 from spoofgauge.corruptions.levels import Level
 from spoofgauge.corruptions.recipe import make_recipe
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from spoofgauge.corruptions.levels import DEFAULT, Between, Level, OneOf
-from spoofgauge.weights import Weights
+from spoofgauge.storage.weights import Weights
 
 PAPER_FAMILIES = ("noise", "modification", "compression")
 FAMILIES = (*PAPER_FAMILIES, "channel", "chain")
@@ -59,7 +59,7 @@ CORRUPTIONS = {
     "low_pass": Corruption("filters:low_pass", "modification", *_CUTOFF),
     "high_pass": Corruption("filters:high_pass", "modification", *_CUTOFF, harmless=0),
     "pitch_shift": Corruption(
-        "vocoder:pitch_shift",
+        "phase_vocoder:pitch_shift",
         "modification",
         "shift (semitones)",
         (-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2),
@@ -68,7 +68,7 @@ CORRUPTIONS = {
         keeps_waveform=False,
     ),
     "time_stretch": Corruption(
-        "vocoder:time_stretch",
+        "phase_vocoder:time_stretch",
         "modification",
         "speed",
         (0.7, 0.9, 1.1, 1.3, 1.5),

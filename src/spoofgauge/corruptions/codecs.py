@@ -8,7 +8,8 @@ import av
 import numpy as np
 from numpy.random import Generator
 
-from spoofgauge.audio import SAMPLE_RATE, Audio, from_pcm16, peak, resample, to_pcm16
+from spoofgauge.audio.pcm import from_pcm16, to_pcm16
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, peak, resample
 from spoofgauge.errors import SpoofgaugeError
 
 HIGHEST_PEAK = 0.8  # integer decoders saturate, and coding noise overshoots the input

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.random import Generator
 
-from spoofgauge.audio import SAMPLE_RATE, Audio, fit_length, peak, resample, rescale
-from spoofgauge.silence import FRAME_SAMPLES, sounding_frames
+from spoofgauge.audio.activity import FRAME_SAMPLES, sounding_frames
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, fit_length, peak, resample, rescale
 
 ECHO_GAIN = 0.4
 PACKET_SAMPLES = SAMPLE_RATE // 50  # 20 ms, as in most calls

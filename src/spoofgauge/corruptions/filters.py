@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import signal
 
-from spoofgauge.audio import Audio
+from spoofgauge.audio.samples import Audio
 
 ORDER = 5
 

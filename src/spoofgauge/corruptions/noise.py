@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from spoofgauge.audio import Audio, rescale, rms
+from spoofgauge.audio.samples import Audio, rescale, rms
 from spoofgauge.corruptions import recordings
 
 BABBLE = Path(__file__).with_name("babble.wav")

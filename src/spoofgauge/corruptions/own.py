@@ -7,7 +7,7 @@ from functools import cache
 from numpy.random import Generator
 
 from spoofgauge import plugins
-from spoofgauge.audio import Audio
+from spoofgauge.audio.samples import Audio
 from spoofgauge.corruptions.levels import Level
 from spoofgauge.errors import SpoofgaugeError
 

@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import Any
 
 from spoofgauge import plugins, seeds
-from spoofgauge.audio import Audio, as_audio
+from spoofgauge.audio.samples import Audio, as_audio
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS, FAMILIES, Corruption
 from spoofgauge.corruptions.levels import DEFAULT, Level, OneOf, label, parse
 from spoofgauge.errors import SpoofgaugeError, unknown
-from spoofgauge.files import safe_name
+from spoofgauge.storage.files import safe_name
 
 CLEAN = "clean"
 OWN = "python"

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from numpy.random import Generator
 
-from spoofgauge.audio import Audio, find_audio, load_audio
+from spoofgauge.audio.decoding import find_audio, load_audio
+from spoofgauge.audio.samples import Audio
 from spoofgauge.errors import SpoofgaugeError
 
 

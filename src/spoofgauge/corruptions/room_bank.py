@@ -9,8 +9,8 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from spoofgauge import seeds
-from spoofgauge.audio import SAMPLE_RATE, Audio
-from spoofgauge.files import atomic, key
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio
+from spoofgauge.storage.files import atomic, key
 
 HEIGHT_M = 2.7
 TALKER_HEIGHT_M = 1.1

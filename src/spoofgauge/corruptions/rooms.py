@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import oaconvolve
 
-from spoofgauge.audio import SAMPLE_RATE, Audio, fit_length, peak, resample, rescale, rms
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, fit_length, peak, resample, rescale, rms
 from spoofgauge.corruptions import recordings, room_bank
 from spoofgauge.corruptions.filters import butterworth
 

@@ -13,9 +13,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import signal
 
-from spoofgauge.audio import SAMPLE_RATE, Audio, peak, rescale
-from spoofgauge.compiled import kernel
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, peak, rescale
 from spoofgauge.corruptions import recordings
+from spoofgauge.jit import kernel
 
 WORKING_PEAK = 10 ** (-12 / 20)
 FFT_SIZE = 65_536

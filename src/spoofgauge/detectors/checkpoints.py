@@ -7,59 +7,59 @@ from typing import Any
 
 import safetensors.torch
 
-from spoofgauge.detectors.card import Card, read_card
-from spoofgauge.detectors.catalogue import ARCHITECTURES, WINDOW_SAMPLES
-from spoofgauge.detectors.networks.base import Network
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.files import atomic
-from spoofgauge.tensors import load_strictly, read_tensors
+from spoofgauge.models.architectures import ARCHITECTURES, WINDOW_SAMPLES
+from spoofgauge.models.checkpoint_info import CheckpointInfo, read_info
+from spoofgauge.models.networks.base import Network
+from spoofgauge.storage.files import atomic
+from spoofgauge.storage.tensors import load_strictly, read_tensors
 
 
-def untrained(settings: DetectorSettings) -> tuple[Network, Card]:
+def untrained(settings: DetectorSettings) -> tuple[Network, CheckpointInfo]:
     """The start of training: random weights, apart from a pretrained backbone."""
-    card = _card_from(settings, authors_input=bool(settings.authors_input))
-    network: Any = _build(card)
+    info = _info_from(settings, authors_input=bool(settings.authors_input))
+    network: Any = _build(info)
     if weights := settings.backbone_weights():
         network.load_backbone(weights.fetch())
-    return network, card
+    return network, info
 
 
-def save(path: Path, network: Network, card: Card) -> None:
+def save(path: Path, network: Network, info: CheckpointInfo) -> None:
     tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in network.state_dict().items()}
     with atomic(path) as partial:
         partial.touch()
         usual_mode = partial.stat().st_mode
-        safetensors.torch.save_file(tensors, partial, card.as_metadata())
+        safetensors.torch.save_file(tensors, partial, info.as_metadata())
         partial.chmod(usual_mode)  # the library makes it private, which would shut out the rest of a lab
 
 
-def load(settings: DetectorSettings) -> tuple[Network, Card]:
+def load(settings: DetectorSettings) -> tuple[Network, CheckpointInfo]:
     """A checkpoint of ours, or a plain state dict in the authors' layout."""
     if settings.checkpoint is None:
         raise SpoofgaugeError(f"{settings.architecture} has no weights of its own. Give a checkpoint, or train one.")
     path = Path(settings.checkpoint).expanduser()
     tensors = read_tensors(path)
-    card = read_card(path)
-    if card is None:
-        card = _card_from(settings, authors_input=settings.authors_input is not False)
-        if card.backbone:
-            from spoofgauge.detectors.networks.foundation import from_authors_layout
+    info = read_info(path)
+    if info is None:
+        info = _info_from(settings, authors_input=settings.authors_input is not False)
+        if info.backbone:
+            from spoofgauge.models.networks.foundation import from_authors_layout
 
             tensors = from_authors_layout(tensors)
             positions = "backbone.embed_positions.weight"
             if positions in tensors:
-                tensors[positions] = tensors[positions][: card.backbone["config"]["max_source_positions"]]
-    elif card.architecture != settings.architecture:
+                tensors[positions] = tensors[positions][: info.backbone["config"]["max_source_positions"]]
+    elif info.architecture != settings.architecture:
         raise SpoofgaugeError(
-            f"{path} holds {card.architecture}, not {settings.architecture}. Change the architecture."
+            f"{path} holds {info.architecture}, not {settings.architecture}. Change the architecture."
         )
-    elif card.architecture == "whisper" and settings.window not in (None, card.window):
-        raise SpoofgaugeError(f"{path} was trained on a window of {card.window} samples. Remove `window`.")
-    with _without_initialising() if card.backbone else nullcontext():
-        network = _build(card)
-    load_strictly(network, tensors, path, card.architecture)
-    return network.eval(), card
+    elif info.architecture == "whisper" and settings.window not in (None, info.window):
+        raise SpoofgaugeError(f"{path} was trained on a window of {info.window} samples. Remove `window`.")
+    with _without_initialising() if info.backbone else nullcontext():
+        network = _build(info)
+    load_strictly(network, tensors, path, info.architecture)
+    return network.eval(), info
 
 
 def _without_initialising() -> AbstractContextManager[None]:
@@ -69,17 +69,17 @@ def _without_initialising() -> AbstractContextManager[None]:
     return no_init_weights()
 
 
-def _card_from(settings: DetectorSettings, authors_input: bool) -> Card:
+def _info_from(settings: DetectorSettings, authors_input: bool) -> CheckpointInfo:
     assert settings.architecture is not None
-    card = Card(settings.architecture, int(settings.window or WINDOW_SAMPLES))
+    info = CheckpointInfo(settings.architecture, int(settings.window or WINDOW_SAMPLES))
     if weights := settings.backbone_weights():
-        from spoofgauge.detectors.networks.foundation import describe_backbone
+        from spoofgauge.models.networks.foundation import describe_backbone
 
-        card.backbone = describe_backbone(card.architecture, weights.fetch(), card.window, authors_input)
-    return card
+        info.backbone = describe_backbone(info.architecture, weights.fetch(), info.window, authors_input)
+    return info
 
 
-def _build(card: Card) -> Network:
-    module, name = ARCHITECTURES[card.architecture].network.split(":")
-    network_class = getattr(import_module(f"spoofgauge.detectors.networks.{module}"), name)
-    return network_class(card.architecture, **card.backbone) if card.backbone else network_class()
+def _build(info: CheckpointInfo) -> Network:
+    module, name = ARCHITECTURES[info.architecture].network.split(":")
+    network_class = getattr(import_module(f"spoofgauge.models.networks.{module}"), name)
+    return network_class(info.architecture, **info.backbone) if info.backbone else network_class()

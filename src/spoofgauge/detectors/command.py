@@ -8,11 +8,12 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from spoofgauge.audio import Audio, encode_pcm16, to_pcm16
+from spoofgauge.audio.pcm import encode_pcm16, to_pcm16
+from spoofgauge.audio.samples import Audio
+from spoofgauge.corpora.score_files import read_scores
 from spoofgauge.detectors.detector import ScorerFailed
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.metrics.score_files import read_scores
 
 TIMEOUT_S = 3600
 FILES, SCORES = "{files}", "{scores}"

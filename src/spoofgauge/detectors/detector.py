@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from spoofgauge.audio import SAMPLE_RATE, Audio, as_audio, resample
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, resample
 from spoofgauge.detectors.outputs import to_log_odds
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.detectors.window import Window

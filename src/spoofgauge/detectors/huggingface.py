@@ -6,8 +6,8 @@ from torch import Tensor, nn
 
 from spoofgauge.corpora.labels import FAKE, GENUINE, class_of
 from spoofgauge.errors import SpoofgaugeError, unknown
-from spoofgauge.tensors import load_pretrained
-from spoofgauge.weights import Weights
+from spoofgauge.storage.tensors import load_pretrained
+from spoofgauge.storage.weights import Weights
 
 
 class AudioClassifier(nn.Module):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from spoofgauge.audio import Audio
+from spoofgauge.audio.samples import Audio
 from spoofgauge.detectors.detector import OutOfMemory, ScorerFailed
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError

@@ -1,13 +1,13 @@
 """From settings to a detector that is ready to score. Each kind imports only what it needs."""
 
-from spoofgauge.audio import SAMPLE_RATE
-from spoofgauge.detectors.catalogue import WINDOW_SAMPLES
+from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.detectors.command import CommandScorer
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.isolated import IsolatedScorer
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.detectors.window import Window
 from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.models.architectures import WINDOW_SAMPLES
 
 OWN_CODE_BATCH = 16
 COMMAND_BATCH = 1000  # each call starts the program and loads its model anew
@@ -27,8 +27,8 @@ def open_detector(settings: DetectorSettings) -> Detector:
 
 def _torch_detector(settings: DetectorSettings) -> Detector:
     from spoofgauge.detectors import checkpoints
-    from spoofgauge.detectors.catalogue import ARCHITECTURES
     from spoofgauge.detectors.torch_scorer import TorchScorer
+    from spoofgauge.models.architectures import ARCHITECTURES
 
     if settings.huggingface:
         from spoofgauge.detectors.huggingface import AudioClassifier
@@ -37,15 +37,15 @@ def _torch_detector(settings: DetectorSettings) -> Detector:
         scorer = TorchScorer(classifier, settings.precision, classifier.score)
         window = _window(settings, classifier.sample_rate)
         return _detector(scorer, settings, window, GPU_BATCH if scorer.on_gpu else 4, classifier.sample_rate)
-    network, card = checkpoints.load(settings)
+    network, info = checkpoints.load(settings)
     scorer = TorchScorer(network, settings.precision)
     declared = settings.declared_window()
     window = Window(
-        declared.get("window", card.window), declared.get("crop", card.crop), declared.get("padding", card.padding)
+        declared.get("window", info.window), declared.get("crop", info.crop), declared.get("padding", info.padding)
     )
-    batch_size = GPU_BATCH if scorer.on_gpu else ARCHITECTURES[card.architecture].cpu_scoring_batch
+    batch_size = GPU_BATCH if scorer.on_gpu else ARCHITECTURES[info.architecture].cpu_scoring_batch
     detector = _detector(scorer, settings, window, batch_size, SAMPLE_RATE)
-    detector.threshold = card.threshold if settings.threshold is None else detector.threshold
+    detector.threshold = info.threshold if settings.threshold is None else detector.threshold
     return detector
 
 

@@ -8,11 +8,11 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_
 
 from spoofgauge import plugins
 from spoofgauge.corruptions.recipe import Recipe, make_recipes
-from spoofgauge.detectors.catalogue import ARCHITECTURES, WHISPER_SIZES
 from spoofgauge.errors import SpoofgaugeError, unknown
+from spoofgauge.models.architectures import ARCHITECTURES, WHISPER_SIZES
+from spoofgauge.models.hyperparameters import Hyperparameters
 from spoofgauge.settings import Settings
-from spoofgauge.training.recipe import TrainingRecipe
-from spoofgauge.weights import Weights
+from spoofgauge.storage.weights import Weights
 
 _WINDOW = {"window", "crop", "padding", "batch_size", "threads"}
 _SCORES = {"higher_means", "output"}
@@ -61,9 +61,9 @@ class TrainSettings(Settings):
     augment: Augmentation | None = None
     threads: PositiveInt = 8
 
-    def recipe(self, architecture: str) -> TrainingRecipe:
+    def hyperparameters(self, architecture: str) -> Hyperparameters:
         changes = self.model_dump(exclude={"corpus", "augment", "threads"}, exclude_none=True)
-        return replace(ARCHITECTURES[architecture].recipe, **changes)
+        return replace(ARCHITECTURES[architecture].hyperparameters, **changes)
 
 
 class DetectorSettings(Settings):

@@ -7,12 +7,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from spoofgauge.audio import Audio
+from spoofgauge.audio.samples import Audio
 from spoofgauge.detectors.detector import OutOfMemory, ScorerFailed
-from spoofgauge.detectors.fast import accelerate
-from spoofgauge.detectors.networks.base import log_odds
+from spoofgauge.devices import best_device
+from spoofgauge.models.cpu_inference import accelerate
+from spoofgauge.models.networks.base import log_odds
 from spoofgauge.plugins import describe
-from spoofgauge.tensors import best_device
 
 
 class TorchScorer:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from spoofgauge import seeds
-from spoofgauge.audio import Audio, fit_length
+from spoofgauge.audio.samples import Audio, fit_length
 
 
 @dataclass(frozen=True)

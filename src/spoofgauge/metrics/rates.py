@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from spoofgauge.compiled import kernel
 from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.jit import kernel
 
 Floats = NDArray[np.float64]
 

@@ -2,7 +2,7 @@
 
 import math
 
-from spoofgauge.audio import Audio, rms
+from spoofgauge.audio.samples import Audio, rms
 
 
 def snr_db(reference: Audio, degraded: Audio) -> float:

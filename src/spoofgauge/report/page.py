@@ -12,13 +12,14 @@ from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 from ruamel.yaml import YAML
 
-from spoofgauge.audio import SAMPLE_RATE, encode_pcm16, to_pcm16
+from spoofgauge.audio.pcm import encode_pcm16, to_pcm16
+from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.corruptions.recipe import CLEAN, Recipe
-from spoofgauge.files import safe_name
-from spoofgauge.metrics.analysis import OVERALL
 from spoofgauge.report import figures, findings, studies, style
 from spoofgauge.report.run import CorpusResults, Row, Run, Study
 from spoofgauge.report.tables import write_tables
+from spoofgauge.storage.files import safe_name
+from spoofgauge.study.analysis import OVERALL
 from spoofgauge.versions import versions
 
 EXAMPLE_S = 5

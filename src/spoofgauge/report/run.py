@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from spoofgauge.audio import Audio
+from spoofgauge.audio.samples import Audio
 from spoofgauge.corruptions.recipe import Recipe
 
 Row = dict[str, Any]

@@ -11,10 +11,10 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from spoofgauge.audio import SAMPLE_RATE, Audio, peak, resample
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, peak, resample
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.levels import Level
-from spoofgauge.tensors import best_device
+from spoofgauge.devices import best_device
 
 # Longer clips are coded piece by piece, which bounds memory; each piece sees some audio on both sides.
 PIECE_SAMPLES = 30 * SAMPLE_RATE

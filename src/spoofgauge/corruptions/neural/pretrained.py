@@ -10,7 +10,7 @@ import transformers
 from torch import Tensor, nn
 
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.tensors import load_pretrained
+from spoofgauge.storage.tensors import load_pretrained
 
 MIMI_KBPS_PER_CODEBOOK = 0.1375
 

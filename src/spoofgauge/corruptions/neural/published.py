@@ -5,7 +5,7 @@ from pathlib import Path
 
 from torch import nn
 
-from spoofgauge.tensors import load_strictly, read_tensors
+from spoofgauge.storage.tensors import load_strictly, read_tensors
 
 
 def load_published(network: nn.Module, path: Path, expected: str, training_only: str, *within: str) -> None:

@@ -13,7 +13,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofgauge.audio import SAMPLE_RATE, Audio, as_audio, rescale, rms
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, rescale, rms
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.quality.visqol.alignment import Aligner
 from spoofgauge.quality.visqol.gammatone import FilterBank, filter_bank

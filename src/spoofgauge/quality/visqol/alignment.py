@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from spoofgauge.audio import Audio
-from spoofgauge.compiled import kernel
+from spoofgauge.audio.samples import Audio
+from spoofgauge.jit import kernel
 
 
 class Aligner:

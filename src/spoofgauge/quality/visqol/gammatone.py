@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofgauge.audio import Audio
-from spoofgauge.compiled import kernel
+from spoofgauge.audio.samples import Audio
+from spoofgauge.jit import kernel
 
 BANDS, LOWEST_HZ, HIGHEST_HZ = 21, 50, 8000
 FRAME_S = 0.08

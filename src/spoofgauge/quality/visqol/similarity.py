@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofgauge.compiled import kernel
+from spoofgauge.jit import kernel
 
 Image = NDArray[np.float64]
 Real = float | np.float32

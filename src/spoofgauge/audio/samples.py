@@ -1,0 +1,48 @@
+"""Check, resample, fit and measure mono audio."""
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike, NDArray
+
+from spoofgauge.errors import SpoofgaugeError
+
+Audio = NDArray[np.float32]
+
+SAMPLE_RATE = 16_000
+
+
+def as_audio(samples: ArrayLike, name: str = "the audio") -> Audio:
+    """Check that `samples` is a usable mono clip, and return it as float32."""
+    array = np.asarray(samples)
+    if array.ndim != 1 or array.dtype.kind != "f":
+        raise SpoofgaugeError(
+            f"{name} must be a one-dimensional float array with full scale at 1, "
+            f"not {array.dtype} of shape {array.shape}. load_audio gives such an array."
+        )
+    if array.size == 0:
+        raise SpoofgaugeError(f"{name} holds no samples. Give a clip that is not empty.")
+    if not np.isfinite(array).all():
+        raise SpoofgaugeError(f"{name} holds NaN or infinite samples. Replace or repair it.")
+    return np.ascontiguousarray(array, dtype=np.float32)
+
+
+def resample(audio: Audio, from_rate: float, to_rate: float) -> Audio:
+    return audio if from_rate == to_rate else soxr.resample(audio, from_rate, to_rate)
+
+
+def fit_length(audio: Audio, samples: int) -> Audio:
+    """Crop the end, or append zeros."""
+    return audio[:samples] if len(audio) >= samples else np.pad(audio, (0, samples - len(audio)))
+
+
+def rms(audio: Audio) -> float:
+    return float(np.sqrt(np.mean(np.square(audio), dtype=np.float64)))
+
+
+def peak(audio: Audio) -> float:
+    return float(np.abs(audio).max())
+
+
+def rescale(audio: Audio, now: float, wanted: float) -> Audio:
+    """Scale `audio`, whose level is `now`, to the level `wanted`. Silence stays silence."""
+    return audio * np.float32(wanted / now) if now > 1e-20 else audio

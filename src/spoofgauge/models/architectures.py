@@ -1,0 +1,55 @@
+"""Every built-in architecture and its published training recipe. Reading this does not import torch."""
+
+from dataclasses import dataclass, replace
+
+from spoofgauge.models.hyperparameters import Hyperparameters
+
+WINDOW_SAMPLES = 64_000
+
+
+@dataclass(frozen=True)
+class Architecture:
+    network: str  # "module:Class" within `networks`
+    hyperparameters: Hyperparameters
+    cpu_micro_batch: int  # clips whose training activations fit in about 2 GB
+    cpu_scoring_batch: int  # enough to reuse the weights, few enough to keep activations in cache
+    window_limits: tuple[int, int] = (8_000, 480_000)
+    backbone: str | None = None
+    revision: int = 1  # raise it when the output changes; it is part of the cache key
+
+
+_SMALL = Hyperparameters(
+    epochs=40,
+    batch_size=256,
+    learning_rate=3e-4,
+    final_learning_rate=5e-6,
+    optimiser="adam",
+    weight_decay=1e-4,
+    genuine_weight=0.85,
+)
+_RAW = replace(_SMALL, learning_rate=1e-4)
+_FINE_TUNE = Hyperparameters(
+    epochs=3,
+    batch_size=16,
+    learning_rate=1e-5,
+    final_learning_rate=None,
+    optimiser="adamw",
+    weight_decay=5e-5,
+    genuine_weight=0.5,
+)
+_FOUNDATION = "foundation:Foundation"
+
+ARCHITECTURES = {
+    "lfcc_lcnn": Architecture("lcnn:LfccLcnn", _SMALL, 16, 8, (63_840, 66_399)),
+    "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, 8, 1),
+    "rawnet2": Architecture("rawnet2:RawNet2", _RAW, 32, 64),
+    "rawgat_st": Architecture("rawgat_st:RawGatSt", replace(_RAW, batch_size=32), 2, 1, (63_551, 65_737)),
+    "aasist": Architecture("aasist:Aasist", replace(_RAW, batch_size=64), 4, 1),
+    "aasist_l": Architecture("aasist:AasistL", replace(_RAW, batch_size=24, epochs=100, genuine_weight=0.9), 4, 1),
+    "wav2vec2": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, backbone="facebook/wav2vec2-large-960h"),
+    "hubert": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, backbone="facebook/hubert-large-ls960-ft"),
+    "wav2vec2_bert": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, backbone="facebook/w2v-bert-2.0"),
+    "clap": Architecture(_FOUNDATION, _FINE_TUNE, 4, 2, (8_000, 160_000), "laion/clap-htsat-unfused"),
+    "whisper": Architecture(_FOUNDATION, _FINE_TUNE, 8, 4, backbone="openai/whisper-small"),
+}
+WHISPER_SIZES = ("tiny", "base", "small", "medium", "large")

@@ -1,0 +1,19 @@
+"""The numbers that a training run follows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    final_learning_rate: float | None  # reached along half a cosine; none keeps the rate constant
+    optimiser: Literal["adam", "adamw"]
+    weight_decay: float
+    genuine_weight: float  # of the loss; fakes weigh the rest of 1
+    micro_batch_size: int | None = None  # gradients of this many clips at a time add up to a batch
+    freeze_backbone: bool = False
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    seed: int = 1234

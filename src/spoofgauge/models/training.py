@@ -1,0 +1,151 @@
+"""The training loop. It takes batches of arrays and imports only torch and numpy."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import cross_entropy
+
+from spoofgauge import seeds
+from spoofgauge.devices import best_device
+from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.models.hyperparameters import Hyperparameters
+from spoofgauge.models.networks.base import Network, log_odds
+from spoofgauge.progress import say, track
+from spoofgauge.storage.files import atomic
+
+Batch = tuple[NDArray[np.float32], NDArray[np.int64]]  # windows, and 1 for each that is genuine
+# The equal error rate and its threshold, from the scores of genuine and of fake clips.
+Judge = Callable[[NDArray[np.float64], NDArray[np.float64]], tuple[float, float]]
+
+
+class Clips(Protocol):
+    def __len__(self) -> int: ...
+
+    def batches(self, size: int, epoch: int | None) -> Iterable[Batch]:
+        """Shuffled and augmented for a training epoch; plain and in order for none."""
+
+
+@dataclass
+class Trainer:
+    network: Network
+    hyperparameters: Hyperparameters
+    judge: Judge
+    state_path: Path  # where a killed run finds its last finished epoch
+    name: str = "training"
+
+    def fit(self, train: Clips, validation: Clips) -> list[dict[str, Any]]:
+        """Leave the network with its best weights on validation data, and return a record of each epoch."""
+        self._prepare()
+        history, best = self._resume()
+        for epoch in range(len(history), self.hyperparameters.epochs):
+            # Seeded anew each epoch, so that a resumed run equals an undisturbed one.
+            torch.manual_seed(int(seeds.generator(self.hyperparameters.seed, "epoch", str(epoch)).integers(2**63)))
+            record = {"epoch": epoch + 1, "train_loss": self._train_epoch(train, epoch), **self._validate(validation)}
+            history.append(record)
+            if record is best_epoch(history):
+                best = {name: tensor.to("cpu", copy=True) for name, tensor in self.network.state_dict().items()}
+            state = {"network": self.network.state_dict(), "optimiser": self._optimiser.state_dict()}
+            with atomic(self.state_path) as partial:
+                torch.save(state | {"history": history, "best": best}, partial)
+            say(
+                f"{self.name}: epoch {epoch + 1} of {self.hyperparameters.epochs}, loss {record['train_loss']:.3f}, "
+                f"validation EER {record['validation_eer']:.1%}"
+            )
+        self.network.load_state_dict(best)
+        return history
+
+    def _prepare(self) -> None:
+        hyperparameters, self._device = self.hyperparameters, best_device()
+        self.network.to(self._device)
+        if hyperparameters.freeze_backbone:
+            self.network.get_submodule("backbone").requires_grad_(False)
+        learned = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
+        kind = torch.optim.AdamW if hyperparameters.optimiser == "adamw" else torch.optim.Adam
+        self._optimiser = kind(
+            learned, hyperparameters.learning_rate, weight_decay=hyperparameters.weight_decay, fused=True
+        )
+        self._class_weights = torch.tensor(
+            [1 - hyperparameters.genuine_weight, hyperparameters.genuine_weight], device=self._device
+        )
+        self._micro_batch = hyperparameters.micro_batch_size or hyperparameters.batch_size
+        has_bfloat16 = self._device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        self._mixed = hyperparameters.precision == "bfloat16" or (hyperparameters.precision == "auto" and has_bfloat16)
+
+    def _resume(self) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+        if not self.state_path.is_file():
+            return [], {}
+        state = torch.load(self.state_path, map_location="cpu", weights_only=True)
+        self.network.load_state_dict(state["network"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        say(f"{self.name}: resuming after epoch {len(state['history'])}")
+        return state["history"], state["best"]
+
+    def _train_epoch(self, clips: Clips, epoch: int) -> float:
+        self.network.train()
+        if self.hyperparameters.freeze_backbone:
+            self.network.get_submodule("backbone").eval()
+        steps = math.ceil(len(clips) / self.hyperparameters.batch_size)
+        batches = track(clips.batches(self.hyperparameters.batch_size, epoch), steps, f"{self.name}, epoch {epoch + 1}")
+        total = 0.0
+        for step, batch in enumerate(batches):
+            for group in self._optimiser.param_groups:
+                group["lr"] = learning_rate(self.hyperparameters, (epoch + step / steps) / self.hyperparameters.epochs)
+            loss = self._gradients(batch)
+            if not math.isfinite(loss):
+                raise SpoofgaugeError(f"{self.name}: the loss became {loss} in epoch {epoch + 1}. Lower learning_rate.")
+            self._optimiser.step()
+            total += loss * len(batch[1])
+        return total / len(clips)
+
+    def _gradients(self, batch: Batch) -> float:
+        windows, labels = (torch.from_numpy(array).to(self._device) for array in batch)
+        while True:
+            self._optimiser.zero_grad()
+            try:
+                total = 0.0
+                for part, its_labels in zip(
+                    windows.split(self._micro_batch), labels.split(self._micro_batch), strict=True
+                ):
+                    with torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed):
+                        outputs = self.network(part)
+                    loss = cross_entropy(outputs, its_labels, self._class_weights, reduction="sum")
+                    loss = loss / self._class_weights[labels].sum()
+                    loss.backward()
+                    total += loss.item()
+                return total
+            except torch.OutOfMemoryError:
+                if self._micro_batch == 1:
+                    raise SpoofgaugeError(f"{self.name}: one clip overfills the GPU. Use a smaller model.") from None
+                self._micro_batch //= 2
+                say(f"{self.name}: out of GPU memory; going on with {self._micro_batch} clips at a time")
+
+    @torch.no_grad()
+    def _validate(self, clips: Clips) -> dict[str, float]:
+        self.network.eval()
+        batches = [
+            (self.network(torch.from_numpy(windows).to(self._device)).cpu(), torch.from_numpy(labels))
+            for windows, labels in clips.batches(self._micro_batch, None)
+        ]
+        outputs, labels = (torch.cat(column) for column in zip(*batches, strict=True))
+        scores = log_odds(outputs).double()
+        eer, threshold = self.judge(scores[labels == 1].numpy(), scores[labels == 0].numpy())
+        return {"validation_loss": cross_entropy(outputs, labels).item(), "validation_eer": eer, "threshold": threshold}
+
+
+def best_epoch(history: list[dict[str, Any]]) -> dict[str, Any]:
+    return min(history, key=lambda record: (record["validation_eer"], record["validation_loss"]))
+
+
+def learning_rate(hyperparameters: Hyperparameters, progress: float) -> float:
+    final = (
+        hyperparameters.learning_rate
+        if hyperparameters.final_learning_rate is None
+        else hyperparameters.final_learning_rate
+    )
+    return final + (hyperparameters.learning_rate - final) * (1 + math.cos(math.pi * progress)) / 2

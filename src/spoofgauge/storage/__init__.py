@@ -1,0 +1,1 @@
+"""Atomic files, our Parquet, shards, weights and users' tables."""

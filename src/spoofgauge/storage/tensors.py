@@ -1,0 +1,71 @@
+"""Load stored tensors strictly, without running any code that they carry."""
+
+import pickle
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from spoofgauge.errors import SpoofgaugeError, some
+
+
+def read_tensors(path: Path, *within: str) -> dict[str, Tensor]:
+    """The named tensors of a safetensors or torch file, optionally from under the nested keys `within`."""
+    try:
+        if path.suffix == ".safetensors":
+            stored: Any = safetensors.torch.load_file(path)
+        else:
+            stored = torch.load(path, map_location="cpu", weights_only=True)
+        for name in within:
+            stored = stored[name]
+    except FileNotFoundError:
+        raise SpoofgaugeError(f"the checkpoint {path} does not exist. Correct the path.") from None
+    except pickle.UnpicklingError:
+        raise SpoofgaugeError(
+            f"{path} is not a file of plain tensors, and pickled code is never run. "
+            "Save the model's state_dict() alone, or as safetensors."
+        ) from None
+    except Exception as error:  # torch raises many types for a damaged file
+        raise SpoofgaugeError(f"cannot read the checkpoint {path}: {error!r}. Download or copy it again.") from None
+    if not isinstance(stored, Mapping) or not all(isinstance(value, Tensor) for value in stored.values()):
+        raise SpoofgaugeError(f"{path} holds more than named tensors. Save the model's state_dict() alone.")
+    return {name.removeprefix("module."): tensor for name, tensor in stored.items()}
+
+
+def load_strictly(network: nn.Module, tensors: Mapping[str, Tensor], origin: Path, expected: str) -> None:
+    own = network.state_dict()
+    faults = {
+        "missing": [name for name in own if name not in tensors],
+        "unexpected": [name for name in tensors if name not in own],
+        "of another shape": [name for name in own if name in tensors and tensors[name].shape != own[name].shape],
+    }
+    if any(faults.values()):
+        details = "; ".join(f"{kind}: {some(names, 3)}" for kind, names in faults.items() if names)
+        raise SpoofgaugeError(
+            f"{origin} does not hold the tensors of {expected} ({details}). Check the architecture and the file."
+        )
+    network.load_state_dict(tensors)
+
+
+def load_pretrained(model_class: Any, folder: Path, may_lack: tuple[str, ...] = (), **options: Any) -> Any:
+    """A `transformers` model in float32. The library fills missing tensors at random; here that is an error."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        model, info = model_class.from_pretrained(
+            folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, **options
+        )
+    except Exception as error:  # the library raises many types for a folder that holds something else
+        raise SpoofgaugeError(
+            f"cannot load {folder} as {model_class.__name__}: {str(error).splitlines()[0]}. Check the model's name."
+        ) from None
+    if missing := sorted(name for name in info["missing_keys"] if not name.endswith(may_lack)):
+        raise SpoofgaugeError(
+            f"{folder} lacks tensors of {type(model).__name__} ({some(missing, 3)}). Name a model of that kind."
+        )
+    return model.eval()

@@ -1,0 +1,94 @@
+"""Pretrained weights: a local folder, a Hugging Face repository, or a zip file of a release."""
+
+import shutil
+import tempfile
+import urllib.request
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.progress import say
+from spoofgauge.storage.files import atomic, key
+
+_CONFIGS = ["config.json", "preprocessor_config.json"]
+# A repository often holds the same tensors in both forms. The first that is there is used.
+_TENSOR_FORMS = (["model*.safetensors", "model.safetensors.index.json"], ["pytorch_model*.bin", "pytorch_model.bin.*"])
+
+
+@dataclass(frozen=True)
+class Weights:
+    source: str
+    members: tuple[str, ...] = ()  # the files needed; none stands for a `transformers` model
+    terms: str = ""
+    optional: tuple[str, ...] = ()
+
+    def files(self, folder: Path) -> list[Path]:
+        """The files that decide the model's output, or none if some are missing."""
+        if self.members:
+            paths = [folder / member for member in self.members]
+            extras = [folder / name for name in self.optional if (folder / name).is_file()]
+            return paths + extras if all(path.is_file() for path in paths) else []
+        for patterns in _TENSOR_FORMS:
+            tensors = sorted(path for pattern in patterns for path in folder.glob(pattern))
+            if tensors and (folder / "config.json").is_file():
+                return [folder / name for name in _CONFIGS if (folder / name).is_file()] + tensors
+        return []
+
+    def find(self) -> Path | None:
+        """The folder that holds the weights, if they are on this machine."""
+        if self.source.startswith(("https://", "http://")):
+            folder = user_cache_path("spoofgauge") / "weights" / key(self.source)
+        elif Path(self.source).expanduser().exists():
+            folder = Path(self.source).expanduser()
+        else:
+            from huggingface_hub import try_to_load_from_cache
+
+            try:
+                cached = try_to_load_from_cache(self.source, (*self.members, "config.json")[0])
+            except ValueError:  # not the form of a repository's name
+                return None
+            if not isinstance(cached, str):
+                return None
+            folder = Path(cached).parent
+        return folder if self.files(folder) else None
+
+    def fetch(self) -> Path:
+        """The folder that holds the weights, downloading them if need be."""
+        if folder := self.find():
+            return folder
+        needed = ", ".join(self.members) or "config.json and model.safetensors"
+        remedy = f"Put {needed} in a folder and name that folder instead. {self.terms}".strip()
+        if Path(self.source).expanduser().exists():
+            raise SpoofgaugeError(f"{self.source} does not hold the model. {remedy}")
+        say(f"Fetching {self.source}. {self.terms}".strip())
+        try:
+            self._from_release() if self.source.startswith(("https://", "http://")) else self._from_hub()
+        except Exception as error:  # the clients raise their own types for network, name and access faults
+            cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+            raise SpoofgaugeError(
+                f"'{self.source}' is not a folder here, and could not be downloaded ({cause}). {remedy}"
+            ) from None
+        if folder := self.find():
+            return folder
+        raise SpoofgaugeError(f"{self.source} does not offer the model's files. {remedy}")
+
+    def _from_hub(self) -> None:
+        from huggingface_hub import snapshot_download
+
+        for patterns in (
+            [[*self.members, *self.optional]] if self.members else [_CONFIGS + form for form in _TENSOR_FORMS]
+        ):
+            if self.files(Path(str(snapshot_download(self.source, allow_patterns=patterns)))):
+                return
+
+    def _from_release(self) -> None:
+        with tempfile.TemporaryFile() as download:
+            with urllib.request.urlopen(self.source, timeout=60) as response:
+                shutil.copyfileobj(response, download)
+            with zipfile.ZipFile(download) as archive:
+                for member in self.members:
+                    with atomic(user_cache_path("spoofgauge") / "weights" / key(self.source) / member) as partial:
+                        partial.write_bytes(archive.read(member))

@@ -1,0 +1,1 @@
+"""The rules of measurement. Nothing here knows of paths, keys or Snakemake."""
