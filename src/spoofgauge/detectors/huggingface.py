@@ -5,6 +5,7 @@ import transformers
 from torch import Tensor, nn
 
 from spoofgauge.corpora.labels import FAKE, GENUINE, class_of
+from spoofgauge.detectors.huggingface_files import classifier_sample_rate
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.storage.tensors import load_pretrained
 from spoofgauge.storage.weights import Weights
@@ -15,10 +16,8 @@ class AudioClassifier(nn.Module):
         super().__init__()
         folder = Weights(source).fetch()
         self.model = load_pretrained(transformers.AutoModelForAudioClassification, folder, ("masked_spec_embed",))
-        if not (folder / "preprocessor_config.json").is_file():
-            raise SpoofgaugeError(f"{source} has no preprocessor_config.json. Save its feature extractor there too.")
+        self.sample_rate = classifier_sample_rate(source)
         self.extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, trust_remote_code=False)
-        self.sample_rate: int = self.extractor.sampling_rate
         labels = [label for _, label in sorted(self.model.config.id2label.items())]
         self.genuine = _genuine_index(source, labels, genuine_label)
 

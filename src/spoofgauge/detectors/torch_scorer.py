@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from spoofgauge.audio.samples import Audio
 from spoofgauge.detectors.detector import OutOfMemory, ScorerFailed
-from spoofgauge.devices import best_device
+from spoofgauge.devices import best_device, device_name, exact_arithmetic, has_bfloat16, is_out_of_memory
 from spoofgauge.models.cpu_inference import accelerate
 from spoofgauge.models.networks.base import log_odds
 from spoofgauge.plugins import describe
@@ -17,20 +17,25 @@ from spoofgauge.plugins import describe
 
 class TorchScorer:
     def __init__(self, network: nn.Module, precision: str, score: Callable[[Tensor], Tensor] | None = None) -> None:
-        self.device = best_device()
-        self.on_gpu = self.device.type == "cuda"
-        self.network = network.eval().requires_grad_(False).to(self.device)
+        self._device = best_device()
+        self.on_gpu = self._device.type == "cuda"
+        self._reduced = precision == "bfloat16" and has_bfloat16(self._device)
+        self.device, self.precision = device_name(self._device), "bfloat16" if self._reduced else "float32"
+        self.network = network.eval().requires_grad_(False).to(self._device)
         if not self.on_gpu:
             accelerate(self.network)
         self._score = score or (lambda windows: log_odds(self.network(windows)))
-        self._reduced = precision == "bfloat16"
 
     def __call__(self, windows: Sequence[Audio]) -> NDArray[np.float32]:
         try:
-            with torch.inference_mode(), torch.autocast(self.device.type, torch.bfloat16, enabled=self._reduced):
-                return self._score(torch.from_numpy(np.stack(windows)).to(self.device)).float().cpu().numpy()
-        except torch.OutOfMemoryError:
-            pass  # raised below, once the traceback has let go of the activations
+            with (
+                torch.inference_mode(),
+                exact_arithmetic(),
+                torch.autocast(self._device.type, torch.bfloat16, enabled=self._reduced),
+            ):
+                return self._score(torch.from_numpy(np.stack(windows)).to(self._device)).float().cpu().numpy()
         except (RuntimeError, ValueError) as error:
-            raise ScorerFailed(f"raised {describe(error)}. Check that the model suits this window.") from None
+            if not is_out_of_memory(error):
+                raise ScorerFailed(f"raised {describe(error)}. Check that the model suits this window.") from None
+        # Raised only here, where the traceback has let go of the activations.
         raise OutOfMemory("ran out of GPU memory. Use a shorter window or a larger card.")

@@ -13,6 +13,9 @@ class Architecture:
     hyperparameters: Hyperparameters
     cpu_micro_batch: int  # clips whose training activations fit in about 2 GB
     cpu_scoring_batch: int  # enough to reuse the weights, few enough to keep activations in cache
+    # Rough times to score a 4 s window in float32, on one core and on a card, by which jobs are sized.
+    cpu_window_s: float
+    gpu_window_s: float
     window_limits: tuple[int, int] = (8_000, 480_000)
     backbone: str | None = None
     revision: int = 1  # raise it when the output changes; it is part of the cache key
@@ -40,16 +43,18 @@ _FINE_TUNE = Hyperparameters(
 _FOUNDATION = "foundation:Foundation"
 
 ARCHITECTURES = {
-    "lfcc_lcnn": Architecture("lcnn:LfccLcnn", _SMALL, 16, 8, (63_840, 66_399)),
-    "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, 8, 1),
-    "rawnet2": Architecture("rawnet2:RawNet2", _RAW, 32, 64),
-    "rawgat_st": Architecture("rawgat_st:RawGatSt", replace(_RAW, batch_size=32), 2, 1, (63_551, 65_737)),
-    "aasist": Architecture("aasist:Aasist", replace(_RAW, batch_size=64), 4, 1),
-    "aasist_l": Architecture("aasist:AasistL", replace(_RAW, batch_size=24, epochs=100, genuine_weight=0.9), 4, 1),
-    "wav2vec2": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, backbone="facebook/wav2vec2-large-960h"),
-    "hubert": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, backbone="facebook/hubert-large-ls960-ft"),
-    "wav2vec2_bert": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, backbone="facebook/w2v-bert-2.0"),
-    "clap": Architecture(_FOUNDATION, _FINE_TUNE, 4, 2, (8_000, 160_000), "laion/clap-htsat-unfused"),
-    "whisper": Architecture(_FOUNDATION, _FINE_TUNE, 8, 4, backbone="openai/whisper-small"),
+    "lfcc_lcnn": Architecture("lcnn:LfccLcnn", _SMALL, 16, 8, 0.004, 0.0001, (63_840, 66_399)),
+    "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, 8, 1, 0.09, 0.001),
+    "rawnet2": Architecture("rawnet2:RawNet2", _RAW, 32, 64, 0.014, 0.0002),
+    "rawgat_st": Architecture("rawgat_st:RawGatSt", replace(_RAW, batch_size=32), 2, 1, 0.19, 0.002, (63_551, 65_737)),
+    "aasist": Architecture("aasist:Aasist", replace(_RAW, batch_size=64), 4, 1, 0.1, 0.001),
+    "aasist_l": Architecture(
+        "aasist:AasistL", replace(_RAW, batch_size=24, epochs=100, genuine_weight=0.9), 4, 1, 0.08, 0.001
+    ),
+    "wav2vec2": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, 0.65, 0.004, backbone="facebook/wav2vec2-large-960h"),
+    "hubert": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, 0.65, 0.004, backbone="facebook/hubert-large-ls960-ft"),
+    "wav2vec2_bert": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, 1.1, 0.007, backbone="facebook/w2v-bert-2.0"),
+    "clap": Architecture(_FOUNDATION, _FINE_TUNE, 4, 2, 0.075, 0.001, (8_000, 160_000), "laion/clap-htsat-unfused"),
+    "whisper": Architecture(_FOUNDATION, _FINE_TUNE, 8, 4, 0.18, 0.001, backbone="openai/whisper-small"),
 }
 WHISPER_SIZES = ("tiny", "base", "small", "medium", "large")

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from torch.nn.functional import cross_entropy
 
 from spoofgauge import seeds
-from spoofgauge.devices import best_device
+from spoofgauge.devices import best_device, device_name, exact_arithmetic, has_bfloat16, is_out_of_memory
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.models.hyperparameters import Hyperparameters
 from spoofgauge.models.networks.base import Network, log_odds
 from spoofgauge.progress import say, track
 from spoofgauge.storage.files import atomic
+
+REVISION = 2  # raise it when the loop trains other weights from the same clips; it is part of the cache key
 
 Batch = tuple[NDArray[np.float32], NDArray[np.int64]]  # windows, and 1 for each that is genuine
 # The equal error rate and its threshold, from the scores of genuine and of fake clips.
@@ -39,6 +41,13 @@ class Trainer:
     state_path: Path  # where a killed run finds its last finished epoch
     name: str = "training"
 
+    def __post_init__(self) -> None:
+        self._device, asked = best_device(), self.hyperparameters.precision
+        wanted = asked == "bfloat16" or (asked == "auto" and self._device.type == "cuda")
+        self._mixed = wanted and has_bfloat16(self._device)
+        self.device, self.precision = device_name(self._device), "bfloat16" if self._mixed else "float32"
+
+    @exact_arithmetic()
     def fit(self, train: Clips, validation: Clips) -> list[dict[str, Any]]:
         """Leave the network with its best weights on validation data, and return a record of each epoch."""
         self._prepare()
@@ -61,7 +70,7 @@ class Trainer:
         return history
 
     def _prepare(self) -> None:
-        hyperparameters, self._device = self.hyperparameters, best_device()
+        hyperparameters = self.hyperparameters
         self.network.to(self._device)
         if hyperparameters.freeze_backbone:
             self.network.get_submodule("backbone").requires_grad_(False)
@@ -74,8 +83,6 @@ class Trainer:
             [1 - hyperparameters.genuine_weight, hyperparameters.genuine_weight], device=self._device
         )
         self._micro_batch = hyperparameters.micro_batch_size or hyperparameters.batch_size
-        has_bfloat16 = self._device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        self._mixed = hyperparameters.precision == "bfloat16" or (hyperparameters.precision == "auto" and has_bfloat16)
 
     def _resume(self) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         if not self.state_path.is_file():
@@ -119,7 +126,9 @@ class Trainer:
                     loss.backward()
                     total += loss.item()
                 return total
-            except torch.OutOfMemoryError:
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
                 if self._micro_batch == 1:
                     raise SpoofgaugeError(f"{self.name}: one clip overfills the GPU. Use a smaller model.") from None
                 self._micro_batch //= 2

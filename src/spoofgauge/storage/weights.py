@@ -1,19 +1,19 @@
 """Pretrained weights: a local folder, a Hugging Face repository, or a zip file of a release."""
 
+import json
 import shutil
 import tempfile
 import urllib.request
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-
-from platformdirs import user_cache_path
+from typing import Any
 
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.progress import say
 from spoofgauge.storage.files import atomic, key
 
-_CONFIGS = ["config.json", "preprocessor_config.json"]
+_CONFIGS = ["config.json", "preprocessor_config.json", "processor_config.json"]
 # A repository often holds the same tensors in both forms. The first that is there is used.
 _TENSOR_FORMS = (["model*.safetensors", "model.safetensors.index.json"], ["pytorch_model*.bin", "pytorch_model.bin.*"])
 
@@ -40,7 +40,7 @@ class Weights:
     def find(self) -> Path | None:
         """The folder that holds the weights, if they are on this machine."""
         if self.source.startswith(("https://", "http://")):
-            folder = user_cache_path("spoofgauge") / "weights" / key(self.source)
+            folder = self._release_folder()
         elif Path(self.source).expanduser().exists():
             folder = Path(self.source).expanduser()
         else:
@@ -75,6 +75,11 @@ class Weights:
             return folder
         raise SpoofgaugeError(f"{self.source} does not offer the model's files. {remedy}")
 
+    def _release_folder(self) -> Path:
+        from platformdirs import user_cache_path  # a bare GPU node reads local folders without it
+
+        return user_cache_path("spoofgauge") / "weights" / key(self.source)
+
     def _from_hub(self) -> None:
         from huggingface_hub import snapshot_download
 
@@ -90,5 +95,20 @@ class Weights:
                 shutil.copyfileobj(response, download)
             with zipfile.ZipFile(download) as archive:
                 for member in self.members:
-                    with atomic(user_cache_path("spoofgauge") / "weights" / key(self.source) / member) as partial:
+                    with atomic(self._release_folder() / member) as partial:
                         partial.write_bytes(archive.read(member))
+
+
+def extractor_settings(folder: Path) -> dict[str, Any]:
+    """A model's feature extractor, from where `transformers` looks first. Empty if none was saved."""
+    processor = read_config(folder / "processor_config.json")
+    nested = processor.get("feature_extractor", processor.get("audio_processor"))
+    return nested or read_config(folder / "preprocessor_config.json")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """One of a model's JSON files. Empty if it has none of that name."""
+    try:
+        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+    except (ValueError, TypeError) as error:
+        raise SpoofgaugeError(f"{path} is damaged ({error}). Download or save the model again.") from None

@@ -14,7 +14,7 @@ from torch import Tensor
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio, peak, resample
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.levels import Level
-from spoofgauge.devices import best_device
+from spoofgauge.devices import best_device, exact_arithmetic
 
 # Longer clips are coded piece by piece, which bounds memory; each piece sees some audio on both sides.
 PIECE_SAMPLES = 30 * SAMPLE_RATE
@@ -59,7 +59,7 @@ def _round_trips(codec: NeuralCodec, audio: Audio, levels: Sequence[Level]) -> l
     native = resample(audio, SAMPLE_RATE, codec.rate)
     # One hop more than needed, because DAC returns a few samples too few.
     waveform = torch.from_numpy(np.pad(native, (0, -len(native) % codec.hop + codec.hop)))
-    with torch.inference_mode():
+    with torch.inference_mode(), exact_arithmetic():
         decoded = [
             out.flatten().cpu().numpy() for out in codec.round_trips(waveform[None, None].to(best_device()), levels)
         ]

@@ -1,6 +1,5 @@
 """One pooled head on any of the five pretrained backbones."""
 
-import json
 from collections import OrderedDict
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.models.networks import backbone_front_ends as front_ends
 from spoofgauge.models.networks.base import Network
 from spoofgauge.storage.tensors import load_pretrained
+from spoofgauge.storage.weights import extractor_settings, read_config
 
 WHISPER_SAMPLES_PER_FRAME = 320
 UNUSED_TENSOR = "masked_spec_embed"  # only for masking during training, which is switched off
@@ -36,7 +36,7 @@ BACKBONES = {
 
 def describe_backbone(architecture: str, folder: Path, window_samples: int, authors_input: bool) -> dict[str, Any]:
     """All that is needed, besides the tensors, to build the network again."""
-    config = json.loads((folder / "config.json").read_bytes())
+    config = read_config(folder / "config.json")
     if config.get("model_type", "").replace("-", "_") != architecture:
         raise SpoofgaugeError(
             f"{folder} holds a '{config.get('model_type')}' model, not {architecture}. "
@@ -44,10 +44,9 @@ def describe_backbone(architecture: str, folder: Path, window_samples: int, auth
         )
     if architecture == "whisper" and not authors_input:
         config["max_source_positions"] = -(-window_samples // WHISPER_SAMPLES_PER_FRAME)
-    extractor = folder / "preprocessor_config.json"
     return {
         "config": config.get("audio_config", config),
-        "standardise": not extractor.is_file() or json.loads(extractor.read_bytes()).get("do_normalize", True),
+        "standardise": extractor_settings(folder).get("do_normalize", True),
         "authors_input": authors_input,
     }
 
