@@ -75,7 +75,7 @@ def to_shards(files, folder):
         recipe = make_recipe(name, None, {})
         with shards.ShardWriter(folder / "corrupted.tar") as writer:
             for clip, audio in shards.read_shard(folder / "clean.tar"):
-                for result in recipe.apply(audio, 0, clip["id"]):
+                for result in recipe.apply(audio, 16_000, 0, clip["id"]):
                     writer.add(clip, result)
 
 
@@ -83,7 +83,7 @@ def main():
     for name in ("pitch_shift", "time_stretch", "mp3", "opus"):
         recipe = make_recipe(name, None, {})
         for length, clip in clips().items():
-            ours = partial(recipe.apply, clip, 0, "")
+            ours = partial(recipe.apply, clip, 16_000, 0, "")
             compare(f"{name}, {length}", partial(plain_levels, name, clip), ours, len(recipe.levels), repeats=2)
     files, conditions = speech_files()[20:24], sum(len(CORRUPTIONS[name].levels) for name in DEFAULT_CORRUPTIONS)
     with tempfile.TemporaryDirectory() as folder:

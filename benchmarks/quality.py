@@ -19,7 +19,7 @@ def main():
         return [api.measure_from_arrays(reference, clip, 16_000) for clip in degraded]
 
     for length, clip in clips().items():
-        cases = {name: make_recipe(name, None, {}).apply(clip, 0, "") for name in ("mp3", "time_stretch")}
+        cases = {name: make_recipe(name, None, {}).apply(clip, 16_000, 0, "") for name in ("mp3", "time_stretch")}
         for name, degraded in (cases | {"one pair": cases["mp3"][:1]}).items():
             pair = clip, degraded
             compare(

@@ -27,7 +27,7 @@ def main(replayed):
     clips = {"clean": clean}
     for step in STEPS.split():
         settings = f",folder={replayed}" if step == "replay_transfer" else ""
-        [clips[step]] = parse_step(step + settings).apply(clean, 0, "")
+        [clips[step]] = parse_step(step + settings).apply(clean, SAMPLE_RATE, 0, "")
     figure = Figure(figsize=(12, 10.5), layout="constrained")
     panels = figure.subplots(6, 5, sharex=True, sharey=True).ravel()
     for axes, (name, audio) in zip(panels, clips.items(), strict=False):

@@ -33,14 +33,14 @@ def test_hard_clips(speech, name, case):
 def test_a_level_does_not_depend_on_the_others(name, samples, seed):
     recipe, clip = recipe_of(name), noise(samples)
     position = seed % len(recipe.levels)
-    alone = recipe_of(name, [recipe.levels[position]])
+    alone = recipe.at([recipe.levels[position]])
     check_properties(alone, clip)
-    assert np.array_equal(recipe.apply(clip, seed, "a")[position], alone.apply(clip, seed, "a")[0])
+    assert np.array_equal(recipe.apply(clip, 16_000, seed, "a")[position], alone.apply(clip, 16_000, seed, "a")[0])
 
 
 def fingerprint(name, speech):
     """The level of each quarter of the result, and of what changed in it."""
-    result = recipe_of(name).apply(speech, 0, "clip")[0]
+    result = recipe_of(name).apply(speech, 16_000, 0, "clip")[0]
     change = result - np.resize(speech, len(result))
     return [round(max(level_db(part), -120), 3) for audio in (result, change) for part in np.array_split(audio, 4)]
 
@@ -89,12 +89,18 @@ def test_a_chain_is_its_steps_in_order(speech):
         {"path": {"chain": ["low_pass:0.3", {"mp3": 16}, {"use": "smooth", "level": 6, "window": "box"}]}}
     )
     expected = corrupt(corrupt(corrupt(speech, "low_pass", 0.3), "mp3", 16), "smooth", 6, window="box")
-    assert np.array_equal(chain.apply(speech, 0, "")[0], expected)
+    assert np.array_equal(chain.apply(speech, 16_000, 0, "")[0], expected)
+
+
+def test_a_chain_has_the_libraries_and_the_cost_of_its_steps():
+    chain = recipe_of("voice_note")
+    assert chain.libraries == ("av", "pyroomacoustics")
+    assert chain.cost == pytest.approx(sum(recipe_of(name).cost for name in ("reverb", "background_noise", "opus")))
 
 
 def test_a_repeated_step_draws_new_noise(speech):
     [chain] = make_recipes({"twice": {"chain": ["gaussian_noise:30", "gaussian_noise:30"]}})
-    assert snr_db(speech, chain.apply(speech, 0, "")[0]) == pytest.approx(27, abs=0.1)
+    assert snr_db(speech, chain.apply(speech, 16_000, 0, "")[0]) == pytest.approx(27, abs=0.1)
 
 
 def test_a_phone_call_has_the_telephone_band():
@@ -107,7 +113,7 @@ def test_a_users_corruption_gets_its_level_and_cannot_spoil_the_next(tmp_path, s
         "def hum(audio, level, rng, sign):\n    audio += sign * level * rng.random()\n    return audio"
     )
     [recipe] = make_recipes({"hum": {"python": f"{tmp_path}/own.py:hum", "levels": [1, 2], "sign": -1}})
-    one, two = (np.mean(result - speech) for result in recipe.apply(speech, 0, ""))
+    one, two = (np.mean(result - speech) for result in recipe.apply(speech, 16_000, 0, ""))
     assert two == pytest.approx(2 * one)
     assert one < 0
 

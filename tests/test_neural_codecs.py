@@ -60,7 +60,7 @@ def test_hard_clips(speech, weights_of, name, case):
 
 def test_mimi_keeps_pitch_and_timing_and_improves_with_the_bit_rate(speech, weights_of):
     clip = speech[:32_001]
-    results = make_recipe("mimi", [0.55, 1.1, 4.4], {"weights": weights_of("mimi")}).apply(clip, 0, "")
+    results = make_recipe("mimi", [0.55, 1.1, 4.4], {"weights": weights_of("mimi")}).apply(clip, 16_000, 0, "")
     scores = visqol(clip, results)
     assert 2.5 < scores[0] < scores[1] < scores[2]
     assert (len(results[2]), lag_samples(clip, results[2])) == (32_001, 0)
@@ -71,7 +71,7 @@ def test_mimi_keeps_pitch_and_timing_and_improves_with_the_bit_rate(speech, weig
 
 def test_encodec_levels_from_one_encoding_equal_the_librarys_own(speech, tmp_path):
     model, clip = small_model("encodec", tmp_path), speech[:9600]
-    results = make_recipe("encodec", [1.5, 24], {"weights": tmp_path}).apply(clip, 0, "")
+    results = make_recipe("encodec", [1.5, 24], {"weights": tmp_path}).apply(clip, 16_000, 0, "")
     native = torch.from_numpy(np.pad(resample(clip, 16_000, 24_000), (0, 320)))[None, None]
     for kbps, result in zip([1.5, 24], results, strict=True):
         expected = model(native, bandwidth=kbps).audio_values.detach().flatten().numpy()

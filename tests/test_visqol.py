@@ -47,7 +47,7 @@ def test_agreement_with_visqol_python_over_all_corruptions(reference_data):
     ]
     differences = []
     for reference in map(load_audio, [*paths, *sorted(DEMO.glob("real/*.wav"))[::120]]):
-        clips = [clip for recipe in recipes for clip in recipe.apply(reference, 0, "")]
+        clips = [clip for recipe in recipes for clip in recipe.apply(reference, 16_000, 0, "")]
         differences += list(np.abs(visqol(reference, clips) - their_scores(reference, clips)))
     print(f"{len(differences)} pairs: mean {np.mean(differences):.5f}, most {np.max(differences):.4f}")
     assert np.mean(differences) < 0.005

@@ -16,7 +16,7 @@ def hard_clip(case, speech):
 
 def check_properties(recipe, clip):
     untouched = clip.copy()
-    [result], [again] = (recipe.apply(clip, 7, "clip") for _ in range(2))
+    [result], [again] = (recipe.apply(clip, 16_000, 7, "clip") for _ in range(2))
     assert result.dtype == np.float32
     assert np.isfinite(result).all()
     assert np.array_equal(result, again)

@@ -39,6 +39,11 @@ def rms(audio: Audio) -> float:
     return float(np.sqrt(np.mean(np.square(audio), dtype=np.float64)))
 
 
+def ac_rms(audio: Audio) -> float:
+    """The level without the DC offset."""
+    return rms(audio - np.float32(audio.mean(dtype=np.float64)))
+
+
 def peak(audio: Audio) -> float:
     return float(np.abs(audio).max())
 

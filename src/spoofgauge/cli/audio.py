@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 from spoofgauge.audio.decoding import load_audio
+from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.cli.output import print_json, print_table
 from spoofgauge.corruptions.recipe import parse_step
 from spoofgauge.errors import SpoofgaugeError
@@ -18,7 +19,7 @@ def corrupt(input: Path, output: Path, steps: list[str], seed: int) -> None:
         raise SpoofgaugeError(f"{output} is the input, which is never overwritten. Choose another name.")
     for position, recipe in enumerate(recipes):
         # The first step equals spoofgauge.corrupt with this seed. Later ones must not repeat its noise.
-        [audio] = recipe.apply(audio, seed, str(position or ""))
+        [audio] = recipe.apply(audio, SAMPLE_RATE, seed, str(position or ""))
     if (gain := save_audio(output, audio)) < 1:
         say(f"{output} was turned down by {-20 * math.log10(gain):.1f} dB to fit 16 bits.")
 

@@ -6,7 +6,7 @@ for a level never depends on the other levels.
 
 from numpy.typing import ArrayLike
 
-from spoofgauge.audio.samples import Audio, as_audio
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio
 from spoofgauge.corruptions.levels import Level
 from spoofgauge.corruptions.recipe import make_recipe
 
@@ -20,4 +20,4 @@ def corrupt(
     is that run's audio before it is rounded to 16 bits.
     """
     recipe = make_recipe(name, None if level is None else [level], options)
-    return recipe.only_level().apply(as_audio(audio), seed, clip_id)[0]
+    return recipe.only_level().apply(as_audio(audio), SAMPLE_RATE, seed, clip_id)[0]

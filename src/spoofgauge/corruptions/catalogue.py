@@ -23,6 +23,8 @@ class Corruption:
     needs_folder: bool = False
     weights: Weights | None = None
     keeps_waveform: bool = True  # whether SNR against the clean clip means anything
+    libraries: tuple[str, ...] = ()  # the distributions whose build decides the output beyond rounding
+    cost: float = 0.0001  # rough CPU seconds for a second of 16 kHz audio, at one level
     revision: int = 1  # raise it when the output changes; it is part of the cache key
 
     def severity(self, level: Level) -> float:
@@ -33,9 +35,17 @@ class Corruption:
         return replace(self.weights, source=str(options.get("weights", self.weights.source)))
 
 
-def _neural(name: str, weights: Weights, *kbps: float, legal: OneOf | None = None) -> Corruption:
+def _neural(name: str, weights: Weights, *kbps: float, cost: float, legal: OneOf | None = None) -> Corruption:
     axis, levels = ("bit rate (kbps)", kbps) if kbps else ("configuration", (DEFAULT,))
-    return Corruption(f"neural:{name}", "compression", axis, levels, legal, weights=weights, keeps_waveform=False)
+    return Corruption(
+        f"neural:{name}", "compression", axis, levels, legal, weights=weights, keeps_waveform=False, cost=cost
+    )
+
+
+def _codec(
+    name: str, family: str, axis: str, levels: tuple[Level, ...], legal: Between | OneOf | None = None, *, cost: float
+) -> Corruption:
+    return Corruption(f"codecs:{name}", family, axis, levels, legal, libraries=("av",), cost=cost)
 
 
 _SNR_DB = ("SNR (dB)", (5, 10, 20, 30, 40), Between(-20, 80))
@@ -64,6 +74,7 @@ CORRUPTIONS = {
         "shift (semitones)",
         (-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2),
         Between(-12, 12),
+        cost=0.0003,
         harmless=0,
         keeps_waveform=False,
     ),
@@ -89,7 +100,13 @@ CORRUPTIONS = {
         options={"window": OneOf(("gaussian", "box"))},
     ),
     "replay": Corruption(
-        "rooms:replay", "modification", "loudspeaker", ("perfect", "high", "low"), folder_option="impulse_responses"
+        "rooms:replay",
+        "modification",
+        "loudspeaker",
+        ("perfect", "high", "low"),
+        folder_option="impulse_responses",
+        libraries=("pyroomacoustics",),
+        cost=0.0007,
     ),
     "replay_transfer": Corruption(
         "transfer:replay_transfer",
@@ -98,20 +115,21 @@ CORRUPTIONS = {
         (DEFAULT,),
         folder_option="folder",
         needs_folder=True,
+        cost=0.004,
     ),
     "quantization": Corruption("edits:quantization", "compression", "bits", (2, 4, 6, 8, 10), Between(1, 15, True)),
-    "mp3": Corruption("codecs:mp3", "compression", _KBPS, (8, 16, 24, 32, 40), _MP3_KBPS),
-    "opus": Corruption("codecs:opus", "compression", _KBPS, (6, 8, 16, 32, 64, 128, 256), Between(6, 256)),
-    "encodec": _neural("encodec", Weights("facebook/encodec_24khz"), 1.5, 3, 6, 12, 24),
-    "dac": _neural("dac", Weights("descript/dac_44khz")),
-    "facodec": _neural("facodec", _FACODEC),
-    "audiodec": _neural("audiodec", _AUDIODEC),
-    "mimi": _neural("mimi", Weights("kyutai/mimi"), 0.55, 1.1, 2.2, 4.4, legal=_MIMI_KBPS),
-    "aac": Corruption("codecs:aac", "channel", _KBPS, (12, 16, 24, 32, 48), Between(12, 64)),
-    "g711": Corruption("codecs:g711", "channel", "law", ("mulaw", "alaw")),
-    "g722": Corruption("codecs:g722", "channel", _KBPS, (48, 56, 64)),
-    "g726": Corruption("codecs:g726", "channel", _KBPS, (16, 24, 32, 40)),
-    "g723_1": Corruption("codecs:g723_1", "channel", _KBPS, (6.3,)),
+    "mp3": _codec("mp3", "compression", _KBPS, (8, 16, 24, 32, 40), _MP3_KBPS, cost=0.002),
+    "opus": _codec("opus", "compression", _KBPS, (6, 8, 16, 32, 64, 128, 256), Between(6, 256), cost=0.006),
+    "encodec": _neural("encodec", Weights("facebook/encodec_24khz"), 1.5, 3, 6, 12, 24, cost=0.15),
+    "dac": _neural("dac", Weights("descript/dac_44khz"), cost=3),
+    "facodec": _neural("facodec", _FACODEC, cost=1),
+    "audiodec": _neural("audiodec", _AUDIODEC, cost=0.7),
+    "mimi": _neural("mimi", Weights("kyutai/mimi"), 0.55, 1.1, 2.2, 4.4, cost=0.2, legal=_MIMI_KBPS),
+    "aac": _codec("aac", "channel", _KBPS, (12, 16, 24, 32, 48), Between(12, 64), cost=0.005),
+    "g711": _codec("g711", "channel", "law", ("mulaw", "alaw"), cost=0.0001),
+    "g722": _codec("g722", "channel", _KBPS, (48, 56, 64), cost=0.001),
+    "g726": _codec("g726", "channel", _KBPS, (16, 24, 32, 40), cost=0.001),
+    "g723_1": _codec("g723_1", "channel", _KBPS, (6.3,), cost=0.007),
     "packet_loss": Corruption(
         "edits:packet_loss",
         "channel",
@@ -121,7 +139,16 @@ CORRUPTIONS = {
         harmless=0,
         options={"burst_packets": Between(1, 100)},
     ),
-    "reverb": Corruption("rooms:reverb", "channel", "T60 (s)", (0.2, 0.4, 0.6, 0.9), Between(0.1, 3), harmless=0),
+    "reverb": Corruption(
+        "rooms:reverb",
+        "channel",
+        "T60 (s)",
+        (0.2, 0.4, 0.6, 0.9),
+        Between(0.1, 3),
+        harmless=0,
+        libraries=("pyroomacoustics",),
+        cost=0.0003,
+    ),
     "resample": Corruption("edits:lower_rate", "channel", "sample rate (kHz)", (4, 6, 8, 12), Between(1, 15.9)),
     "clipping": Corruption(
         "edits:clipping", "channel", "limit below the peak (dB)", (3, 6, 12, 20), Between(0.1, 60), harmless=0

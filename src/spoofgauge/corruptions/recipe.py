@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from spoofgauge import plugins, seeds
-from spoofgauge.audio.samples import Audio, as_audio
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS, FAMILIES, Corruption
 from spoofgauge.corruptions.levels import DEFAULT, Level, OneOf, label, parse
 from spoofgauge.errors import SpoofgaugeError, unknown
@@ -59,6 +59,22 @@ class Recipe:
     def axis(self) -> str:
         return "chain" if self.is_chain else self.steps[0].entry.axis
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return tuple(sorted({library for step in self.steps for library in step.entry.libraries}))
+
+    @property
+    def cost(self) -> float:
+        """Rough CPU seconds for a second of 16 kHz audio, at one level."""
+        return sum(step.entry.cost for step in self.steps)
+
+    def at(self, levels: Iterable[Level]) -> "Recipe":
+        """The same corruption at some of its levels, in the order given. Each gives the audio that it gave before."""
+        levels = tuple(levels)
+        if strangers := [level for level in levels if level not in self.levels]:
+            raise unknown(f"level of {self.name}", label(strangers[0]), map(label, self.levels))
+        return replace(self, levels=levels)
+
     def condition(self, level: Level) -> str:
         """The name of this corruption at `level`, fit for a file: mp3_16, echo_0.1, phone_call."""
         text = label(level)
@@ -76,8 +92,10 @@ class Recipe:
             raise SpoofgaugeError(f"{self.name} needs a level: {self.axis}, such as {listed}.")
         return self
 
-    def apply(self, audio: Audio, seed: int, clip_id: str) -> list[Audio]:
+    def apply(self, audio: Audio, sample_rate: int, seed: int, clip_id: str) -> list[Audio]:
         """The corrupted clip at each level."""
+        if sample_rate != SAMPLE_RATE:
+            raise SpoofgaugeError(f"{self.name} cannot run at {sample_rate} Hz. Resample the clip to 16 kHz.")
         if not self.is_chain:
             return self.steps[0].run(audio, self.levels, seeds.generator(seed, clip_id, self.name))
         for position, step in enumerate(self.steps):

@@ -10,7 +10,7 @@ import polars as pl
 from torch.utils.data import DataLoader
 
 from spoofgauge import seeds
-from spoofgauge.audio.samples import Audio
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio
 from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.corruptions.recipe import Recipe
 from spoofgauge.detectors.window import Window
@@ -71,5 +71,9 @@ class ShardClips:
         return example if example.pending and example.pending.is_neural else self._finish(example)
 
     def _finish(self, example: _Example) -> _Example:
-        [audio] = example.pending.apply(example.audio, self.seed, example.name) if example.pending else [example.audio]
+        [audio] = (
+            example.pending.apply(example.audio, SAMPLE_RATE, self.seed, example.name)
+            if example.pending
+            else [example.audio]
+        )
         return replace(example, audio=self.window.cut(audio, self.seed, example.name), pending=None)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+REVISION = 2  # raise it when ViSQOL, SNR or a trait changes; it is part of the cache key
 LOWEST_VISQOL, ACCEPTABLE_VISQOL = 1.0, 3.0
 
 

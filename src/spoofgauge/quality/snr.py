@@ -2,12 +2,15 @@
 
 import math
 
-from spoofgauge.audio.samples import Audio, rms
+from spoofgauge.audio.samples import Audio, ac_rms
 
 
 def snr_db(reference: Audio, degraded: Audio) -> float:
-    """NaN where it is undefined: for clips of different lengths, a silent reference or no difference."""
+    """NaN where it is undefined: for clips of different lengths, a silent reference or no difference.
+
+    A DC offset cannot be heard, so it is neither signal nor noise.
+    """
     if len(reference) != len(degraded):
         return math.nan
-    signal, noise = rms(reference), rms(degraded - reference)
+    signal, noise = ac_rms(reference), ac_rms(degraded - reference)
     return 20 * math.log10(signal / noise) if signal and noise else math.nan

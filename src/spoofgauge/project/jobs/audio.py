@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from spoofgauge.audio.decoding import load_audio
+from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.progress import track
@@ -46,7 +47,7 @@ def corrupt(job: Job, plan: Plan, folder: Path) -> None:
         for clip, audio in track(shards.read_shard(source), len(shards.read_index(source)), str(job)):
             try:
                 with np.errstate(all="ignore"):  # the result is checked instead
-                    results = recipe.apply(audio, plan.params.seed, clip["id"])
+                    results = recipe.apply(audio, SAMPLE_RATE, plan.params.seed, clip["id"])
             except SpoofgaugeError as error:
                 raise SpoofgaugeError(f"on {clip['id']}, {error}") from None
             for writer, result in zip(writers, results, strict=True):

@@ -6,17 +6,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from spoofgauge.audio.activity import leading_silence_s
-from spoofgauge.audio.samples import SAMPLE_RATE, Audio, rms
+from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.progress import track
 from spoofgauge.project.jobs.conditions import conditions_of, tar_of
 from spoofgauge.project.plan import Job, Plan
 from spoofgauge.quality.snr import snr_db
+from spoofgauge.quality.traits import traits_of
 from spoofgauge.quality.visqol import visqol
 from spoofgauge.storage import parquet, shards
-
-SILENCE_RMS = 1e-6
 
 
 def quality(job: Job, plan: Plan, path: Path) -> None:
@@ -29,14 +27,6 @@ def quality(job: Job, plan: Plan, path: Path) -> None:
         degraded = [audio / np.float32(stored_as["gain"]) for stored_as, audio in versions]
         for condition, audio, score in zip(conditions, degraded, visqol(reference, degraded), strict=True):
             snr = snr_db(reference, audio) if has_snr else math.nan
-            traits = _traits(reference) if job.corruption == CLEAN else {}
+            traits = traits_of(reference, SAMPLE_RATE)._asdict() if job.corruption == CLEAN else {}
             rows.append({"id": clip["id"], "condition": condition, "visqol": score, "snr_db": snr, **traits})
     parquet.write(path, pl.DataFrame(rows), "quality")
-
-
-def _traits(audio: Audio) -> dict[str, float]:
-    return {
-        "duration_s": len(audio) / SAMPLE_RATE,
-        "leading_silence_s": leading_silence_s(audio),
-        "level_dbfs": 20 * math.log10(max(rms(audio), SILENCE_RMS)),
-    }

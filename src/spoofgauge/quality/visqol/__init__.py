@@ -13,7 +13,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, rescale, rms
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, resample, rescale, rms
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.quality.visqol.alignment import Aligner
 from spoofgauge.quality.visqol.gammatone import FilterBank, filter_bank
@@ -40,6 +40,12 @@ def visqol(reference: Audio, degraded: Any, sample_rate: int = SAMPLE_RATE) -> f
     if len(degraded) and np.ndim(degraded[0]) == 0:
         return prepared.score(as_audio(degraded, "the degraded clip"))
     return np.array([prepared.score(as_audio(clip, f"degraded clip {n}")) for n, clip in enumerate(degraded)])
+
+
+def speech_visqol(clean: Audio, degraded: Sequence[Audio], sample_rate: int) -> NDArray[np.float64]:
+    """A study's score for each version of a clip. It is taken at 16 kHz, the rate that speech mode was fitted at."""
+    prepared = _Reference(resample(clean, sample_rate, SAMPLE_RATE), filter_bank(SAMPLE_RATE))
+    return np.array([prepared.score(resample(clip, sample_rate, SAMPLE_RATE)) for clip in degraded])
 
 
 @dataclass
