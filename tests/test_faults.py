@@ -133,9 +133,9 @@ def test_a_shard_of_a_newer_format_says_so_and_is_kept(project, monkeypatch):
     project.build()
     [index] = Path("data").glob("shards/calls/mp3-*/00000/*.parquet")
     with monkeypatch.context() as patch:
-        patch.setitem(parquet.FORMAT_VERSIONS, "shard", 2)
+        patch.setitem(parquet.FORMAT_VERSIONS, "shard", 9)
         parquet.write(index, pl.read_parquet(index), "shard")
-    with pytest.raises(SystemExit, match=r"format version 2.*Upgrade spoofgauge"):
+    with pytest.raises(SystemExit, match=r"format version 9.*Upgrade spoofgauge"):
         cli("verify", "--repair")
     assert index.exists()
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import datasets
 import pytest
 import webdataset
+from polars.testing import assert_frame_equal
 
 from spoofgauge import SpoofgaugeError, load_audio, load_detector
 from spoofgauge.corpora.asvspoof import read_protocol
@@ -120,7 +121,7 @@ def test_scores_made_elsewhere_from_loose_files_come_back(project):
         )
     project.params["detectors"]["theirs"] = {"scores": "returned", "higher_means": "fake"}
     metrics = project.build()
-    assert metrics.filter(detector="theirs").select(FIGURES).equals(metrics.filter(detector="mine").select(FIGURES))
+    assert_frame_equal(*(metrics.filter(detector=name).select(FIGURES) for name in ("theirs", "mine")))
     Path("returned/mp3_16.txt").unlink()
     with pytest.raises(SpoofgaugeError, match=r"named mp3_16\.txt"):
         project.build()

@@ -128,7 +128,7 @@ def _without_leaks(clips: pl.DataFrame) -> pl.DataFrame:
 
 def _inspect(paths: list[str]) -> pl.DataFrame:
     """Decode and digest the files that are new or changed since the last run."""
-    known = parquet.read(_INSPECTED, "sources") if _INSPECTED.is_file() else pl.DataFrame(schema=_INSPECTED_SCHEMA)
+    known = parquet.read(_INSPECTED, "inspections") if _INSPECTED.is_file() else pl.DataFrame(schema=_INSPECTED_SCHEMA)
     now = pl.DataFrame({"path": paths, "stamp": list(map(_stamp_or_nothing, paths))}).unique(maintain_order=True)
     # A fault may have been passing, such as a network drive that was away, so it is looked at again.
     fresh = now.join(known.filter(fault=""), on=["path", "stamp"], how="anti", maintain_order="left")
@@ -143,7 +143,7 @@ def _inspect(paths: list[str]) -> pl.DataFrame:
         known = pl.concat(
             [known.join(fresh, on="path", how="anti"), pl.DataFrame(rows, _INSPECTED_SCHEMA, orient="row")]
         )
-        parquet.write(_INSPECTED, known, "sources")
+        parquet.write(_INSPECTED, known, "inspections")
     return known
 
 

@@ -6,9 +6,10 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from spoofgauge.errors import NewerFormat, SpoofgaugeError
 
@@ -51,6 +52,12 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def remove_partial_files(folder: Path) -> None:
+    """What a killed writer left behind."""
+    for path in folder.glob(f"{PARTIAL_PREFIX}{'[0-9a-f]' * 8}*"):
+        remove(path)
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8")
@@ -64,6 +71,29 @@ def read_text(path: Path) -> str:
         raise SpoofgaugeError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
     except OSError as error:
         raise SpoofgaugeError(f"cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def write_json(path: Path, format_version: int, content: Mapping[str, Any]) -> None:
+    """A file that already says the same is left alone, which spares DVC and git a change."""
+    text = json.dumps({"format_version": format_version, **content}, indent=1, sort_keys=True)
+    if not path.is_file() or path.read_bytes() != text.encode():
+        write_text(path, text)
+
+
+def read_json(path: Path, newest_version: int) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+        version = int(content.pop("format_version"))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise SpoofgaugeError(f"{path} is damaged, or is not spoofgauge's. Fetch it again, or move it away.") from None
+    check_format(path, version, newest_version)
+    return content
+
+
+def stamp(path: Path | str) -> str:
+    """Changes whenever the file does, even if a copy keeps the size and the modification time."""
+    status = Path(path).stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def digest_file(path: Path, algorithm: str = "sha256") -> str:

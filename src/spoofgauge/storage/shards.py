@@ -1,4 +1,4 @@
-"""Shards: a plain tar of 16-bit, 16 kHz FLAC files, with a Parquet index beside it.
+"""Shards: a plain tar of 16-bit FLAC files, with a Parquet index beside it.
 
 Clips are read by byte offset and checked against the index. Nothing is ever extracted, so a stranger's
 shard cannot write anywhere.
@@ -9,6 +9,7 @@ import io
 import json
 import tarfile
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,11 +17,11 @@ import polars as pl
 import soundfile
 
 from spoofgauge.audio.decoding import MAX_CLIP_S
-from spoofgauge.audio.pcm import encode_pcm16, from_pcm16, to_pcm16
+from spoofgauge.audio.pcm import encode_pcm16, from_pcm16, to_stored_pcm16
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.storage import parquet
-from spoofgauge.storage.files import safe_name
+from spoofgauge.storage.files import atomic, safe_name
 
 Row = Mapping[str, Any]
 
@@ -28,30 +29,30 @@ DESCRIPTION = ("id", "label", "group", "speaker", "generator")
 INDEX_SCHEMA = pl.Schema(
     dict.fromkeys(DESCRIPTION, pl.String())
     | {"offset": pl.Int64(), "size": pl.Int64(), "samples": pl.Int64(), "gain": pl.Float64(), "checksum": pl.String()}
+    | {"sample_rate": pl.Int64()}
 )
-MOST_SAMPLES = 4 * MAX_CLIP_S * SAMPLE_RATE  # the longest clip at the slowest speed
+LONGEST_S = 4 * MAX_CLIP_S  # the longest clip at the slowest speed
 
 
 class ShardWriter:
-    """The caller gives it a temporary place. With `labelled`, a JSON file follows each clip, for WebDataset."""
+    """The tar and then its index appear when the block succeeds. With `labelled`, a JSON file follows each clip."""
 
-    def __init__(self, path: Path, labelled: bool = False) -> None:
-        self._path, self._labelled = path, labelled
-        self._tar = tarfile.open(path, "w", format=tarfile.USTAR_FORMAT)  # noqa: SIM115
+    def __init__(self, path: Path, labelled: bool = False, about: Mapping[str, str] | None = None) -> None:
+        self._path, self._labelled, self._about = path, labelled, about
         self._rows: list[tuple[Any, ...]] = []
 
-    def add(self, clip: Row, audio: Audio) -> None:
-        pcm, gain = to_pcm16(audio)
-        self.add_flac({**clip, "samples": len(pcm), "gain": gain}, encode_pcm16(pcm))
+    def add(self, clip: Row, audio: Audio, sample_rate: int = SAMPLE_RATE) -> None:
+        pcm, gain = to_stored_pcm16(audio)
+        stored = {"samples": len(pcm), "gain": gain, "sample_rate": sample_rate}
+        self.add_flac({**clip, **stored}, encode_pcm16(pcm, rate=sample_rate))
 
     def add_flac(self, clip: Row, flac: bytes) -> None:
         name = safe_name(clip["id"])
-        description = {column: clip[column] for column in DESCRIPTION}
-        offset = self._append(f"{name}.flac", flac)
+        stored = {**clip, "offset": self._append(f"{name}.flac", flac), "size": len(flac)}
+        stored["checksum"] = hashlib.sha256(flac).hexdigest()
         if self._labelled:
-            self._append(f"{name}.json", json.dumps(description).encode())
-        checksum = hashlib.sha256(flac).hexdigest()
-        self._rows.append((*description.values(), offset, len(flac), clip["samples"], clip["gain"], checksum))
+            self._append(f"{name}.json", json.dumps({name: clip[name] for name in (*DESCRIPTION, "gain")}).encode())
+        self._rows.append(tuple(stored[column] for column in INDEX_SCHEMA))
 
     def _append(self, name: str, content: bytes) -> int:
         member = tarfile.TarInfo(name)
@@ -61,17 +62,23 @@ class ShardWriter:
         return offset
 
     def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            partial = stack.enter_context(atomic(self._path))
+            self._tar = stack.enter_context(tarfile.open(partial, "w", format=tarfile.USTAR_FORMAT))
+            self._open = stack.pop_all()
         return self
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        self._tar.close()
-        if failure is None:
+    def __exit__(self, *failure: Any) -> None:
+        self._open.__exit__(*failure)
+        if failure[0] is None:
             index = pl.DataFrame(self._rows, schema=INDEX_SCHEMA, orient="row")
-            parquet.write(self._path.with_suffix(".parquet"), index, "shard")
+            parquet.write(self._path.with_suffix(".parquet"), index, "shard", self._about)
 
 
 def read_index(tar: Path) -> pl.DataFrame:
     index = parquet.read(tar.with_suffix(".parquet"), "shard")
+    if "sample_rate" not in index.columns:  # format version 1
+        index = index.with_columns(sample_rate=pl.lit(SAMPLE_RATE, pl.Int64))
     if index.schema != INDEX_SCHEMA or any(index.null_count().row(0)) or not (index["gain"] > 0).all():
         raise _damaged(tar, "its index is not that of a shard")
     return index
@@ -92,12 +99,13 @@ def read_flac(tar: Path, clip: Row) -> bytes:
 
 
 def read_clip(tar: Path, clip: Row) -> Audio:
-    """The clip as stored. Divide by its `gain` for the level that it had before."""
+    """The clip at the level that it had before it was fitted to 16 bits."""
     try:
         with soundfile.SoundFile(io.BytesIO(read_flac(tar, clip))) as file:
             described = (file.format, file.samplerate, file.channels, file.frames)
-            if described == ("FLAC", SAMPLE_RATE, 1, clip["samples"]) and 0 < file.frames <= MOST_SAMPLES:
-                return from_pcm16(file.read(dtype="int16"))
+            longest = LONGEST_S * file.samplerate
+            if described == ("FLAC", clip["sample_rate"], 1, clip["samples"]) and 0 < file.frames <= longest:
+                return from_pcm16(file.read(dtype="int16"), clip["gain"])
     except soundfile.LibsndfileError:
         pass
     raise _damaged(tar, f"clip {clip['id']} is not the audio that the index describes")

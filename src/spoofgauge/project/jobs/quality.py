@@ -3,7 +3,6 @@
 import math
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from spoofgauge.audio.samples import SAMPLE_RATE
@@ -24,7 +23,7 @@ def quality(job: Job, plan: Plan, path: Path) -> None:
     together = zip(shards.read_shard(clean), *readers, strict=True)
     rows = []
     for (clip, reference), *versions in track(together, len(shards.read_index(clean)), str(job)):
-        degraded = [audio / np.float32(stored_as["gain"]) for stored_as, audio in versions]
+        degraded = [audio for _, audio in versions]
         for condition, audio, score in zip(conditions, degraded, visqol(reference, degraded), strict=True):
             snr = snr_db(reference, audio) if has_snr else math.nan
             traits = traits_of(reference, SAMPLE_RATE)._asdict() if job.corruption == CLEAN else {}
