@@ -42,8 +42,7 @@ def main():
             detector = load_detector(read_info(path).architecture, checkpoint=path, precision=precision)
             native = precision == "float32" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
             with contextlib.nullcontext() if native else emulated():
-                windows = ((clip["id"], detector.cut(audio, 0, clip["id"])) for clip, audio in clips)
-                scores.append(np.fromiter(detector.score_windows(windows), float))
+                scores.append(detector.score([audio for _, audio in clips], ids=[clip["id"] for clip, _ in clips]))
         moved, eers = np.abs(scores[0] - scores[1]), [evaluate(s[is_genuine], s[~is_genuine]).eer for s in scores]
         print(
             f"{path.parent.name}: scores move by {moved.mean():.3f}, at most {moved.max():.3f}; "

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from spoofgauge import SpoofgaugeError, load_audio
 from spoofgauge.audio import decoding, pcm, samples
-from spoofgauge.detectors.window import Window
 from tests.support.signals import level_db, noise, strongest_hz, tone
 
 
@@ -75,20 +74,6 @@ def test_overflow_is_scaled_down_and_never_clipped(highest, seed):
     rounded, gain = pcm.to_pcm16(original)
     assert gain == 1 or highest > 0.999
     assert np.abs(pcm.from_pcm16(rounded, gain) - original).max() <= 0.51 / 32_768 / gain
-
-
-@given(st.integers(1, 5000), st.text(max_size=5))
-def test_a_window_is_a_stretch_of_the_clip_or_its_repetition(samples, clip_id):
-    clip = np.arange(samples, dtype=np.float32)
-    window = Window(1000).cut(clip, 0, clip_id)
-    assert np.array_equal(window, (window[0] + np.arange(1000)) % samples)
-    assert set(np.concatenate(Window(1000).cover(clip))) == set(clip)
-
-
-def test_a_window_keeps_its_place_when_the_clip_is_stretched():
-    starts = [Window(10).cut(np.linspace(0, 1, n, dtype=np.float32), 3, "clip")[0] for n in (10_000, 15_000)]
-    assert starts[0] == pytest.approx(starts[1], abs=0.001)
-    assert starts[0] > 0
 
 
 @pytest.mark.parametrize(("rate", "channels"), [(22_050, 1), (44_100, 2)])

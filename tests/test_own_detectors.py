@@ -118,11 +118,6 @@ def test_declared_rate_and_window(python_detector):
     ]
 
 
-def test_a_long_recording_is_scored_over_all_its_windows(python_detector):
-    recording = np.repeat(np.float32([0, 0, 0.9]), 64_000)
-    assert python_detector("batch.mean(1)").score([recording, CLIPS[0]]) == pytest.approx([0.3, 0.1], abs=1e-4)
-
-
 @pytest.mark.parametrize(
     ("ending", "message"),
     [

@@ -31,7 +31,7 @@ def detect(files: list[Path], detector: str, checkpoint: str | None, threshold: 
                 yield audio
 
     with load_detector(detector, checkpoint=checkpoint) if checkpoint else _from_project(detector) as loaded:
-        scores = loaded.score(readable(), names).tolist()
+        scores = loaded.score(readable(), ids=names).tolist()
     threshold = loaded.threshold if threshold is None else threshold
     verdicts = [None if threshold is None else "genuine" if score >= threshold else "fake" for score in scores]
     rows = list(zip(names, scores, verdicts, strict=True))

@@ -1,8 +1,11 @@
 """Turn any scorer of windows into a detector that batches, checks every score and names the clip that fails."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, starmap
+from numbers import Integral
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +20,20 @@ from spoofgauge.progress import say
 
 Scores = NDArray[np.float64]
 Named = tuple[str, Audio]
+
+REVISION = 2  # of the windows and the log-odds: raise it when either changes
+LOWEST_RATE, HIGHEST_RATE = 4_000, 384_000
+_MOST_BATCH_SAMPLES = 64_000_000  # 256 MB, however long the windows are
+
+
+@dataclass(frozen=True)
+class Heard:
+    """One condition of one clip."""
+
+    name: str  # for messages
+    audio: Audio
+    sample_rate: int
+    places: tuple[float, ...]  # what `Window.places` found on the clean clip
 
 
 class ScorerFailed(Exception):
@@ -33,32 +50,61 @@ class Detector:
     settings: DetectorSettings
     window: Window
     batch_size: int
-    sample_rate: int = SAMPLE_RATE
     threshold: float | None = None  # a score at or above it means genuine
 
-    def score(self, clips: Iterable[ArrayLike], names: Sequence[str] | None = None) -> Scores:
-        """Log-odds that each 16 kHz clip is genuine: the mean over all the clip's windows."""
-        if isinstance(clips, np.ndarray) and clips.ndim == 1:
+    @property
+    def sample_rate(self) -> int:
+        return self.window.sample_rate
+
+    def score(
+        self,
+        clips: Iterable[ArrayLike],
+        sample_rate: int = SAMPLE_RATE,
+        ids: Sequence[str] | None = None,
+        seed: int = 0,
+    ) -> Scores:
+        """Log-odds that each clip is genuine. With a study's ids and seed, these are the study's scores."""
+        if getattr(clips, "ndim", None) == 1:
             raise SpoofgaugeError("score takes a list of clips. For one clip, write score([audio]).")
-        owners: list[int] = []
+        if not isinstance(sample_rate, Integral) or not LOWEST_RATE <= sample_rate <= HIGHEST_RATE:
+            raise SpoofgaugeError(f"sample_rate is a whole number of Hz, such as 16000; not {sample_rate!r}.")
+        if ids is not None and isinstance(clips, Sized) and len(clips) != len(ids):
+            raise SpoofgaugeError(f"there are {len(clips)} clips and {len(ids)} ids. Give one id for each clip.")
+
+        def heard(number: int, clip: ArrayLike) -> Heard:
+            # Not the clip's number: its score would then depend on the order of the list.
+            clip_id = "" if ids is None else str(ids[number])
+            name = clip_id or f"clip {number}"
+            audio = as_audio(clip, name)
+            return Heard(name, audio, sample_rate, self.window.places(audio, sample_rate, seed, clip_id))
+
+        return np.fromiter(self.hear(starmap(heard, enumerate(clips))), np.float64)
+
+    def hear(self, items: Iterable[Heard]) -> Iterator[float]:
+        """The score of each item, in order: the mean over its windows. Memory holds one clip and one batch."""
+        counts: deque[int] = deque()
 
         def windows() -> Iterator[Named]:
-            for number, clip in enumerate(clips):
-                name = names[number] if names is not None else f"clip {number}"
-                for window in self.window.cover(self._at_own_rate(as_audio(clip, name))):
-                    owners.append(number)
-                    yield name, window
+            for item in items:
+                counts.append(len(item.places))
+                audio = resample(item.audio, item.sample_rate, self.sample_rate)
+                for place in item.places:
+                    yield item.name, self.window.cut(audio, [place])[0]
 
-        scores = np.fromiter(self.score_windows(windows()), np.float64)
-        return np.bincount(owners, scores) / np.bincount(owners) if owners else scores
-
-    def cut(self, audio: Audio, seed: int, clip_id: str) -> Audio:
-        """The one window that the pipeline scores."""
-        return self.window.cut(self._at_own_rate(audio), seed, clip_id)
+        scores = self.score_windows(windows())
+        for first in scores:
+            yield fmean([first, *islice(scores, counts.popleft() - 1)])
 
     def score_windows(self, windows: Iterable[Named]) -> Iterator[float]:
-        remaining = iter(windows)
-        while batch := list(islice(remaining, self.batch_size)):
+        batch: list[Named] = []
+        samples = 0
+        for name, window in windows:
+            batch.append((name, window))
+            samples += len(window)
+            if len(batch) >= self.batch_size or samples >= _MOST_BATCH_SAMPLES:
+                yield from self._score_batch(batch)
+                batch, samples = [], 0
+        if batch:
             yield from self._score_batch(batch)
 
     def close(self) -> None:
@@ -70,9 +116,6 @@ class Detector:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _at_own_rate(self, audio: Audio) -> Audio:
-        return resample(audio, SAMPLE_RATE, self.sample_rate)
 
     def _score_batch(self, batch: list[Named]) -> list[float]:
         names = [name for name, _ in batch]

@@ -51,11 +51,11 @@ def _torch_detector(settings: DetectorSettings) -> Detector:
 
 def _window(settings: DetectorSettings, sample_rate: int) -> Window:
     samples = settings.window or WINDOW_SAMPLES * sample_rate // SAMPLE_RATE
-    return Window(None if samples == "whole" else int(samples), settings.crop, settings.padding)
+    return Window(None if samples == "whole" else int(samples), settings.crop, settings.padding, sample_rate)
 
 
 def _detector(scorer: object, settings: DetectorSettings, window: Window, batch_size: int, rate: int) -> Detector:
     assert callable(scorer)
     # Whole clips differ in length, and padding them to a batch would change their scores.
     batch_size = 1 if window.samples is None and not settings.command else settings.batch_size or batch_size
-    return Detector(scorer, settings, window, batch_size, rate, settings.threshold_in_log_odds())
+    return Detector(scorer, settings, window, batch_size, settings.threshold_in_log_odds())

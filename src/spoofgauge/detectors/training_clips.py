@@ -67,7 +67,8 @@ class ShardClips:
             recipe = self.augmentations[int(rng.integers(len(self.augmentations)))]
             example.pending = replace(recipe, levels=(recipe.levels[rng.integers(len(recipe.levels))],))
             stretch = min(len(example.audio), int(AUGMENTED_WINDOWS * (self.window.samples or 0)))
-            example.audio = replace(self.window, samples=stretch).cut(example.audio, self.seed, f"{name}\0stretch")
+            place = self.window.usual_place(self.seed, f"{name}\0stretch")
+            [example.audio] = replace(self.window, samples=stretch).cut(example.audio, [place])
         return example if example.pending and example.pending.is_neural else self._finish(example)
 
     def _finish(self, example: _Example) -> _Example:
@@ -76,4 +77,5 @@ class ShardClips:
             if example.pending
             else [example.audio]
         )
-        return replace(example, audio=self.window.cut(audio, self.seed, example.name), pending=None)
+        [window] = self.window.cut(audio, [self.window.usual_place(self.seed, example.name)])
+        return replace(example, audio=window, pending=None)

@@ -9,8 +9,9 @@ from typing import Any
 
 import polars as pl
 
+from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.corpora.score_files import read_scores
-from spoofgauge.detectors.detector import Named
+from spoofgauge.detectors.detector import Heard
 from spoofgauge.detectors.loading import open_detector
 from spoofgauge.detectors.outputs import to_log_odds
 from spoofgauge.errors import SpoofgaugeError
@@ -38,23 +39,22 @@ def score(job: Job, plan: Plan, path: Path) -> None:
 
     with open_detector(plan.params.detectors[job.detector].model_copy(update=changes)) as detector:
 
-        def window(tar: Path, condition: str, clip: shards.Row) -> Named:
-            return f"{clip['id']} ({condition})", detector.cut(
-                shards.read_clip(tar, clip), plan.params.seed, clip["id"]
-            )
+        def window(tar: Path, condition: str, clip: shards.Row) -> Heard:
+            places = (detector.window.usual_place(plan.params.seed, clip["id"]),)
+            return Heard(f"{clip['id']} ({condition})", shards.read_clip(tar, clip), SAMPLE_RATE, places)
 
-        scores = pl.Series(list(track(detector.score_windows(_ahead(window, clips)), len(table), str(job))))
+        scores = pl.Series(list(track(detector.hear(_ahead(window, clips)), len(table), str(job))))
         _write(path, table.with_columns(score=scores), detector.threshold)
 
 
-def _ahead(function: Callable[..., Named], calls: Iterable[tuple[Any, ...]]) -> Iterator[Named]:
+def _ahead(function: Callable[..., Heard], calls: Iterable[tuple[Any, ...]]) -> Iterator[Heard]:
     """Decode on the job's spare threads, a bounded way ahead of the model."""
     spare = int(os.environ.get("OMP_NUM_THREADS", "1")) - 1
     if spare < 1:
         yield from (function(*arguments) for arguments in calls)
         return
     with ThreadPoolExecutor(spare) as pool:
-        waiting: deque[Future[Named]] = deque()
+        waiting: deque[Future[Heard]] = deque()
         for arguments in calls:
             waiting.append(pool.submit(function, *arguments))
             if len(waiting) > CLIPS_AHEAD:
