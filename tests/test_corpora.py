@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spoofgauge import SpoofgaugeError
-from spoofgauge.corpora import read_corpus
+from spoofgauge.corpora import corpus_settings, read_corpus
 from spoofgauge.corpora.layout import clip_table
-from spoofgauge.corpora.selection import select
-from spoofgauge.corpora.settings import CorpusSettings
+from spoofgauge.corpora.selection import select as select_corpus
+from spoofgauge.corpora.settings import ClipSettings, Corpus
 from tests.support import corpora
 from tests.support.signals import DEMO
 
@@ -18,7 +18,7 @@ MANIFEST = "path,label,speaker\na/x.wav,genuine,Ann Lee\nb/x.wav,fake,Ann Lee\n"
 
 
 def read(settings, seed=0, **changes):
-    return read_corpus(CorpusSettings(**settings | changes), seed)
+    return read_corpus(corpus_settings(settings | changes), seed).clips
 
 
 @pytest.mark.parametrize(
@@ -131,6 +131,10 @@ def test_faulty_manifests(manifest, text, message):
         manifest(text)
 
 
+def select(clips, settings, seed):
+    return select_corpus(Corpus(clips), settings, seed).clips
+
+
 def many_clips(groups):
     labelled = [("genuine", ""), ("fake", "a"), ("fake", "b"), ("fake", "c")]
     return clip_table(
@@ -139,7 +143,7 @@ def many_clips(groups):
 
 
 def test_the_split_is_70_10_20_and_stable_as_the_corpus_grows():
-    settings = CorpusSettings(format="folders", root=".")
+    settings = ClipSettings()
     small, large = select(many_clips(100), settings, 0), select(many_clips(4000), settings, 1)
     shares = dict(large["split"].value_counts(normalize=True).rows())
     assert shares == pytest.approx({"train": 0.7, "validation": 0.1, "test": 0.2}, abs=0.02)
@@ -148,7 +152,7 @@ def test_the_split_is_70_10_20_and_stable_as_the_corpus_grows():
 
 @given(st.integers(0, 1000), st.integers(3, 60))
 def test_balancing_and_capping_are_seeded_and_stratified(seed, pairs):
-    settings = CorpusSettings(format="folders", root=".", split="test", balance=True, max_clips=2 * pairs)
+    settings = ClipSettings(split="test", balance=True, max_clips=2 * pairs)
     chosen = select(many_clips(100), settings, seed)
     counts = dict(chosen["generator"].value_counts().rows())
     assert counts.pop("") == sum(counts.values()) == pairs

@@ -16,8 +16,22 @@ AUDIO_SUFFIXES = frozenset(
 )
 
 
-def decode(path: str | Path) -> tuple[Audio, int]:
-    """The mean of a file's channels, and its own sample rate."""
+def decode(path: str | Path, channel: int | None = None) -> tuple[Audio, int]:
+    """A file in mono, and its own sample rate."""
+    channels, rate = decode_channels(path)
+    return mono(channels, channel, str(path)), rate
+
+
+def mono(channels: NDArray[np.float32], channel: int | None, name: str) -> Audio:
+    """One of (channel, sample) audio's channels, or their mean."""
+    if channel is None:
+        return as_audio(channels.mean(axis=0), name)
+    if channel not in range(len(channels)):
+        raise SpoofgaugeError(f"{name} has no channel {channel!r}. It has {len(channels)}, and the first is 0.")
+    return as_audio(channels[channel], name)
+
+
+def decode_channels(path: str | Path) -> tuple[NDArray[np.float32], int]:
     try:
         # The protocol is named so that FFmpeg never reads a file name as an address.
         with av.open(f"file:{path}", metadata_errors="ignore") as container:
@@ -41,7 +55,7 @@ def decode(path: str | Path) -> tuple[Audio, int]:
         raise SpoofgaugeError(f"cannot decode {path}: {error.strerror}. Check or replace the file.") from None
     if not blocks:
         raise SpoofgaugeError(f"{path} holds no samples. Replace the file.")
-    return as_audio(np.concatenate(blocks, axis=1).mean(axis=0), str(path)), rate
+    return np.concatenate(blocks, axis=1, dtype=np.float32), rate
 
 
 def _check_duration(path: str | Path, duration_s: float) -> None:
@@ -49,10 +63,10 @@ def _check_duration(path: str | Path, duration_s: float) -> None:
         raise SpoofgaugeError(f"{path} is longer than the limit of {MAX_CLIP_S:,} s. Cut it into shorter clips.")
 
 
-def load_audio(path: str | Path) -> Audio:
-    """A file as float32, mono, 16 kHz."""
-    audio, rate = decode(path)
-    return as_audio(resample(audio, rate, SAMPLE_RATE), str(path))
+def load_audio(path: str | Path, sample_rate: int = SAMPLE_RATE, channel: int | None = None) -> Audio:
+    """A file as mono float32: the mean of its channels, or the one named, counting from 0."""
+    audio, rate = decode(path, channel)
+    return as_audio(resample(audio, rate, sample_rate), str(path))
 
 
 def find_audio(folder: Path) -> list[str]:

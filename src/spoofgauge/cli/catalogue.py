@@ -1,9 +1,7 @@
 """`list`."""
 
-from typing import get_args
-
 from spoofgauge.cli.output import print_table
-from spoofgauge.corpora.settings import Format
+from spoofgauge.corpora import FORMATS
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
 from spoofgauge.corruptions.levels import label
 from spoofgauge.detectors.settings import KINDS
@@ -30,4 +28,4 @@ def show() -> None:
         [("ARCHITECTURE", "DEFAULT BACKBONE"), *((name, a.backbone or "") for name, a in ARCHITECTURES.items())]
     )
     print(f"\nYour own detector: {', '.join(kind for kind in KINDS if kind != 'architecture')}")
-    print(f"Corpus formats: {', '.join(get_args(Format))}")
+    print(f"Corpus formats: {', '.join(FORMATS)}")

@@ -1,29 +1,17 @@
 """ASVspoof 2019, 2021 and 5. Their folders hold files that are in no protocol, so only protocols are read."""
 
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
 from spoofgauge.corpora.labels import GENUINE, class_of, with_classes
 from spoofgauge.corpora.layout import COLUMNS, LayoutError, locate
 from spoofgauge.corpora.manifest import or_else
-from spoofgauge.corpora.settings import CorpusSettings
+from spoofgauge.corpora.settings import Corpus, RootedSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.storage.files import read_text
 from spoofgauge.storage.tables import refuse
-
-LAYOUT_2019 = (
-    "ROOT/ASVspoof2019_LA_cm_protocols/ and ROOT/ASVspoof2019_LA_{train,dev,eval}/flac/ (or PA, with `track: PA`), "
-    "from https://www.asvspoof.org"
-)
-LAYOUT_2021 = (
-    "ROOT/ASVspoof2021_LA_eval/flac/ and ROOT/keys/LA/CM/trial_metadata.txt (or DF, with `track: DF`), "
-    "from https://www.asvspoof.org"
-)
-LAYOUT_5 = (
-    "ROOT/ASVspoof5.{train,dev.track_1,eval.track_1}.tsv and ROOT/{flac_T,flac_D,flac_E_eval}/, "
-    "from https://www.asvspoof.org"
-)
 
 # Where the fields stand, by the number of fields in a line.
 _EDITION_2021 = {"speaker": 0, "id": 1, "generator": 4, "label": 5, "subset": 7}
@@ -65,46 +53,66 @@ def read_protocol(path: Path, genuine_label: str | None = None) -> pl.DataFrame:
     ).with_columns(group=or_else("group", "id"))
 
 
-def read_2019(settings: CorpusSettings) -> pl.DataFrame:
-    track = _track(settings, "LA", "PA")
-    protocols = locate(settings.root, f"ASVspoof2019_{track}_cm_protocols", track, f"{track}/{track}")
-    parts = {"train": ("train", "trn"), "validation": ("dev", "trl"), "test": ("eval", "trl")}
-    return _read_parts(
-        settings,
-        {
+class Asvspoof2019(RootedSettings):
+    layout = (
+        "ROOT/ASVspoof2019_LA_cm_protocols/ and ROOT/ASVspoof2019_LA_{train,dev,eval}/flac/ (or PA, with `track: PA`), "
+        "from https://www.asvspoof.org"
+    )
+
+    format: Literal["asvspoof2019"]
+    track: Literal["LA", "PA"] | None = None
+
+    def read(self) -> Corpus:
+        track = self.track or "LA"
+        protocols = locate(self.root, f"ASVspoof2019_{track}_cm_protocols", track, f"{track}/{track}")
+        names = {"train": ("train", "trn"), "validation": ("dev", "trl"), "test": ("eval", "trl")}
+        parts = {
             split: (
                 protocols / f"ASVspoof2019.{track}.cm.{name}.{kind}.txt",
                 protocols.parent / f"ASVspoof2019_{track}_{name}" / "flac",
             )
-            for split, (name, kind) in parts.items()
-        },
+            for split, (name, kind) in names.items()
+        }
+        return _read_parts(self, parts)
+
+
+class Asvspoof2021(RootedSettings):
+    layout = (
+        "ROOT/ASVspoof2021_LA_eval/flac/ and ROOT/keys/LA/CM/trial_metadata.txt (or DF, with `track: DF`), "
+        "from https://www.asvspoof.org"
+    )
+    is_all_test = True
+
+    format: Literal["asvspoof2021"]
+    track: Literal["LA", "DF"] | None = None
+    keys: str | None = None
+
+    def read(self) -> Corpus:
+        track = self.track or "LA"
+        name = f"ASVspoof2021_{track}_eval"
+        keys = Path(self.keys).expanduser() if self.keys else None
+        protocol = keys or locate(self.root, f"keys/{track}/CM/trial_metadata.txt", name)
+        return _read_parts(self, {"test": (protocol, locate(self.root, "flac", name, f"{name}/{name}"))})
+
+
+class Asvspoof5(RootedSettings):
+    layout = (
+        "ROOT/ASVspoof5.{train,dev.track_1,eval.track_1}.tsv and ROOT/{flac_T,flac_D,flac_E_eval}/, "
+        "from https://www.asvspoof.org"
     )
 
+    format: Literal["asvspoof5"]
 
-def read_2021(settings: CorpusSettings) -> pl.DataFrame:
-    track = _track(settings, "LA", "DF")
-    name = f"ASVspoof2021_{track}_eval"
-    keys = Path(settings.keys).expanduser() if settings.keys else None
-    protocol = keys or locate(settings.root, f"keys/{track}/CM/trial_metadata.txt", name)
-    return _read_parts(settings, {"test": (protocol, locate(settings.root, "flac", name, f"{name}/{name}"))})
-
-
-def read_5(settings: CorpusSettings) -> pl.DataFrame:
-    root = locate(settings.root, ".")
-    parts = {"train": ("train", "T"), "validation": ("dev.track_1", "D"), "test": ("eval.track_1", "E_eval")}
-    return _read_parts(
-        settings,
-        {split: (root / f"ASVspoof5.{name}.tsv", root / f"flac_{mark}") for split, (name, mark) in parts.items()},
-    )
+    def read(self) -> Corpus:
+        root = locate(self.root, ".")
+        names = {"train": ("train", "T"), "validation": ("dev.track_1", "D"), "test": ("eval.track_1", "E_eval")}
+        parts = {
+            split: (root / f"ASVspoof5.{name}.tsv", root / f"flac_{mark}") for split, (name, mark) in names.items()
+        }
+        return _read_parts(self, parts)
 
 
-def _track(settings: CorpusSettings, *tracks: str) -> str:
-    if settings.track not in (None, *tracks):
-        raise SpoofgaugeError(f"{settings.format} is read for the tracks {' and '.join(tracks)}. Change `track`.")
-    return settings.track or tracks[0]
-
-
-def _read_parts(settings: CorpusSettings, parts: dict[str, tuple[Path, Path]]) -> pl.DataFrame:
+def _read_parts(settings: RootedSettings, parts: dict[str, tuple[Path, Path]]) -> Corpus:
     wanted = {"auto": list(parts), "test": ["test"], "train": ["train", "validation"]}[settings.split]
     tables = []
     for split, (protocol, folder) in parts.items():
@@ -118,4 +126,4 @@ def _read_parts(settings: CorpusSettings, parts: dict[str, tuple[Path, Path]]) -
         tables.append(read_protocol(protocol).with_columns(path=path, split=pl.lit(split)).select(COLUMNS))
     if not tables:
         raise SpoofgaugeError(f"{settings.format} has no training part. Remove `split: train`.")
-    return pl.concat(tables)
+    return Corpus(pl.concat(tables))

@@ -1,4 +1,4 @@
-"""The field's words for the two classes."""
+"""The field's words for the two classes and the three splits."""
 
 import re
 from pathlib import Path
@@ -11,10 +11,20 @@ GENUINE, FAKE = "genuine", "fake"
 _WORDS = dict.fromkeys(("genuine", "bonafide", "real", "human", "authentic"), GENUINE) | dict.fromkeys(
     ("fake", "spoof", "spoofed", "deepfake", "synthetic", "generated"), FAKE
 )
+SPLITS = ("train", "validation", "test")
+SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "val", "valid", "dev", "development"), "validation"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
+}
 
 
 def class_of(word: str) -> str | None:
     return _WORDS.get(re.sub(r"[\s_-]", "", word.lower()))
+
+
+def split_of(word: str) -> str | None:
+    return SPLIT_WORDS.get(word.lower())
 
 
 def with_classes(path: Path, table: pl.DataFrame, genuine_label: str | None = None) -> pl.DataFrame:

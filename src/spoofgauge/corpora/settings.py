@@ -1,41 +1,25 @@
-"""How a user describes a corpus."""
+"""What every corpus format has in common. Each format is a subclass that reads itself."""
 
+from abc import abstractmethod
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field, model_validator
+import polars as pl
+from pydantic import Field, NonNegativeInt, field_validator
 
-from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.settings import Settings
 
-Format = Literal[
-    "folders",
-    "manifest",
-    "wavefake",
-    "in_the_wild",
-    "asvspoof2019",
-    "asvspoof2021",
-    "asvspoof5",
-    "librisevoc",
-    "export",
-]
-_ONLY_FOR = {
-    "path": ("manifest",),
-    "genuine_label": ("manifest",),
-    "ljspeech": ("wavefake",),
-    "track": ("asvspoof2019", "asvspoof2021"),
-    "keys": ("asvspoof2021",),
-}
+
+@dataclass(frozen=True)
+class Corpus:
+    clips: pl.DataFrame  # layout.COLUMNS, and a column by_NAME for each further breakdown
+    notes: list[str] = field(default_factory=list)  # for the report, so they name no path and no clip
+    split_by_hash: bool = False
 
 
-class CorpusSettings(Settings):
-    format: Format
-    root: str | None = None
-    path: str | None = None
-    genuine_label: str | None = None
-    ljspeech: str | None = None
-    track: Literal["LA", "PA", "DF"] | None = None
-    keys: str | None = None
+class ClipSettings(Settings):
+    """The settings that need no files, and so apply to clips in memory too."""
 
     split: Literal["auto", "test", "train"] = "auto"
     generators: list[str] | None = None
@@ -43,29 +27,48 @@ class CorpusSettings(Settings):
     balance: bool = False
     max_clips: int | None = Field(None, ge=2)
     exclude_unreadable: bool = False
+    channel: NonNegativeInt | None = None
 
     corruptions: list[str] | None = None
     resample_by: Literal["group", "speaker"] = "group"
     source: str | None = None
     licence: str | None = None
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        for name, formats in _ONLY_FOR.items():
-            if getattr(self, name) is not None and self.format not in formats:
-                raise SpoofgaugeError(f"`{name}` does not apply to the format {self.format}. Remove it.")
-        for name in {"manifest": ["path"], "wavefake": ["root", "ljspeech"]}.get(self.format, ["root"]):
-            if not getattr(self, name):
-                raise SpoofgaugeError(f"the format {self.format} needs `{name}`. Add it.")
-        if self.format == "export" and self.selection().keys() - {"format", "root", "split"}:
-            raise SpoofgaugeError("an export is used whole. Remove the settings that choose clips.")
-        return self
+    @field_validator("channel", mode="before")
+    @classmethod
+    def _side(cls, given: Any) -> Any:
+        return {"left": 0, "right": 1}.get(str(given).lower(), given)
+
+
+class CorpusSettings(ClipSettings):
+    layout: ClassVar[str]
+    is_all_test: ClassVar[bool] = False
+
+    format: str
 
     @property
+    @abstractmethod
     def location(self) -> Path:
         """The file or folder without which the corpus is not on this machine."""
-        return Path(self.path or self.root or "").expanduser()
+
+    @abstractmethod
+    def read(self) -> Corpus:
+        """All the clips, with the split that the corpus itself gives them, if any."""
+
+    @property
+    def expected_layout(self) -> str:
+        return f"The format {self.format} expects {self.layout}."
 
     def selection(self) -> dict[str, object]:
         """The settings that decide which clips are used."""
         return self.model_dump(exclude={"corruptions", "resample_by", "source", "licence"}, exclude_defaults=True)
+
+
+class RootedSettings(CorpusSettings):
+    """A corpus that lies in one folder."""
+
+    root: str = Field(min_length=1)
+
+    @property
+    def location(self) -> Path:
+        return Path(self.root).expanduser()

@@ -9,22 +9,20 @@ from pathlib import Path
 
 import polars as pl
 
-from spoofgauge.corpora import expected_layout, read_corpus
-from spoofgauge.corpora.inspection import inspect_clip
-from spoofgauge.corpora.selection import SPLITS
-from spoofgauge.corpora.settings import CorpusSettings
+from spoofgauge.corpora import read_corpus
+from spoofgauge.corpora.inspection import Inspection, inspect_clip, stamp_of
+from spoofgauge.corpora.labels import SPLITS
+from spoofgauge.corpora.screening import screen
+from spoofgauge.corpora.settings import Corpus, CorpusSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.progress import say, track
 from spoofgauge.project import paths
 from spoofgauge.project.exports import exported_clips
-from spoofgauge.project.sources import stamp
 from spoofgauge.storage import parquet
-from spoofgauge.storage.files import key, safe_name, write_text
+from spoofgauge.storage.files import key, safe_name
 from spoofgauge.storage.shards import DESCRIPTION
 
-UNREADABLE, DUPLICATE = "unreadable", "duplicate"  # in place of a split, for clips that are counted and not used
 FEWEST_FOR_PROCESSES = 1000
-MOST_FAULTS_SHOWN = 20
 _INSPECTED = paths.STATE / "inspected.parquet"
 _INSPECTED_SCHEMA = {
     "path": pl.String,
@@ -70,9 +68,9 @@ class Listing:
             elif settings.format == "export":
                 self._clips = exported_clips(settings.location)
             elif not settings.location.exists():
-                raise SpoofgaugeError(f"{settings.location} does not exist. {expected_layout(settings)}")
+                raise SpoofgaugeError(f"{settings.location} does not exist. {settings.expected_layout}")
             else:
-                self._clips = read_corpus(settings, seed)
+                self._clips = read_corpus(settings, seed).clips
         except SpoofgaugeError as error:
             raise SpoofgaugeError(f"corpus {name}: {error}") from None
         # A clone has the corpus's table of clips if that is in git, and none of their audio.
@@ -80,7 +78,7 @@ class Listing:
             self._stored, self._clips = known, parquet.read(known, "manifest")
 
     def _only_listed(self, known: Path) -> bool:
-        if any(map(_stamp_or_nothing, self._clips["path"])):
+        if any(map(stamp_of, self._clips["path"])):
             return False
         remembered = parquet.read(known, "manifest")
         used = remembered.filter(pl.col("split").is_in(SPLITS))
@@ -94,7 +92,7 @@ class Listing:
         if self._stored:
             say(f"Corpus {self.name}: its audio is not here, so its stored manifest is used.")
             return Manifest(self._clips, self._stored, has_source=False)
-        clips = self._clips if self.settings.format == "export" else _without_leaks(self._checked())
+        clips = self._clips if self.settings.format == "export" else self._checked()
         content = self._remembered[self._memory] = content_key(clips, "split", "path")
         path = self._path(content)
         if not draft_path(path).is_file():
@@ -102,53 +100,33 @@ class Listing:
         return Manifest(clips, path, has_source=True)
 
     def _checked(self) -> pl.DataFrame:
-        clips = self._clips.join(_inspect(self._clips["path"].to_list()), on="path", maintain_order="left")
-        faults = clips.filter(pl.col("fault") != "")["fault"].to_list()
-        if faults and not self.settings.exclude_unreadable:
-            listing = paths.STATE / f"unreadable-{safe_name(self.name)}.txt"
-            write_text(listing, "\n".join(faults) + "\n")
-            layout = f"\n{expected_layout(self.settings)}" if (clips["stamp"] == "").any() else ""
-            raise SpoofgaugeError(
-                f"corpus {self.name}: {len(faults):,} of {len(clips):,} clips cannot be used (see {listing}):\n  "
-                + "\n  ".join(faults[:MOST_FAULTS_SHOWN])
-                + f"{layout}\nRepair them, or leave them out with `exclude_unreadable: true` on this corpus."
-            )
-        return clips.with_columns(split=pl.when(fault="").then("split").otherwise(pl.lit(UNREADABLE))).drop(
-            "stamp", "fault"
-        )
-
-
-def _without_leaks(clips: pl.DataFrame) -> pl.DataFrame:
-    """Where one file has copies in two splits, only the later split keeps its own."""
-    rank = pl.col("split").replace_strict(SPLITS, range(len(SPLITS)), default=None)
-    clips = clips.with_columns(rank=rank)
-    is_leak = pl.col("rank") < pl.col("rank").max().over("digest")
-    return clips.with_columns(split=pl.when(is_leak).then(pl.lit(DUPLICATE)).otherwise("split")).drop("rank")
+        found = _inspect(self._clips["path"].to_list())
+        rows = self._clips.join(found, on="path", maintain_order="left").select(Inspection._fields).iter_rows()
+        return screen(Corpus(self._clips), map(Inspection._make, rows), self.settings).clips
 
 
 def _inspect(paths: list[str]) -> pl.DataFrame:
     """Decode and digest the files that are new or changed since the last run."""
     known = parquet.read(_INSPECTED, "inspections") if _INSPECTED.is_file() else pl.DataFrame(schema=_INSPECTED_SCHEMA)
-    now = pl.DataFrame({"path": paths, "stamp": list(map(_stamp_or_nothing, paths))}).unique(maintain_order=True)
+    now = pl.DataFrame({"path": paths, "stamp": list(map(stamp_of, paths))}).unique(maintain_order=True)
     # A fault may have been passing, such as a network drive that was away, so it is looked at again.
     fresh = now.join(known.filter(fault=""), on=["path", "stamp"], how="anti", maintain_order="left")
     if len(fresh):
         files = fresh["path"].to_list()
         if len(files) < FEWEST_FOR_PROCESSES:
-            found = list(track(map(inspect_clip, files), len(files), "Checking the audio"))
+            found = list(track(map(inspect_clip, files, [None] * len(files)), len(files), "Checking the audio"))
         else:
             with ProcessPoolExecutor(min(os.cpu_count() or 1, 16), multiprocessing.get_context("spawn")) as pool:
-                found = list(track(pool.map(inspect_clip, files, chunksize=64), len(files), "Checking the audio"))
+                found = list(
+                    track(
+                        pool.map(inspect_clip, files, [None] * len(files), chunksize=64),
+                        len(files),
+                        "Checking the audio",
+                    )
+                )
         rows = [(*place, *result) for place, result in zip(fresh.iter_rows(), found, strict=True)]
         known = pl.concat(
             [known.join(fresh, on="path", how="anti"), pl.DataFrame(rows, _INSPECTED_SCHEMA, orient="row")]
         )
         parquet.write(_INSPECTED, known, "inspections")
     return known
-
-
-def _stamp_or_nothing(path: str) -> str:
-    try:
-        return stamp(path)
-    except OSError:
-        return ""

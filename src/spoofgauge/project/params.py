@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import Field, PositiveInt, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
 
-from spoofgauge.corpora.settings import CorpusSettings
+from spoofgauge.corpora import AnyCorpus
 from spoofgauge.corruptions.recipe import Recipe, make_recipes
 from spoofgauge.detectors.settings import DetectorSettings, TrainSettings
 from spoofgauge.errors import SpoofgaugeError, unknown
@@ -48,7 +48,7 @@ class Report(Settings):
 
 
 class Params(Settings):
-    corpora: dict[str, CorpusSettings] = Field(min_length=1)
+    corpora: dict[str, AnyCorpus] = Field(min_length=1)
     detectors: dict[str, DetectorSettings] = Field(min_length=1)
     corruptions: dict[str, Any] = Field(default_factory=lambda: dict.fromkeys(DEFAULT_CORRUPTIONS))
     seed: int = 0
@@ -96,9 +96,7 @@ class Params(Settings):
         """A detector's training settings, with the corpus filled in where there is only one to choose."""
         train = self.detectors[detector].train or TrainSettings()
         candidates = [
-            name
-            for name, corpus in self.corpora.items()
-            if corpus.split != "test" and corpus.format not in ("export", "in_the_wild", "asvspoof2021")
+            name for name, corpus in self.corpora.items() if corpus.split != "test" and not corpus.is_all_test
         ]
         if train.corpus is None and len(candidates) != 1:
             raise SpoofgaugeError(

@@ -6,8 +6,8 @@ import polars as pl
 
 from spoofgauge.audio.samples import Audio
 from spoofgauge.corpora.labels import GENUINE
+from spoofgauge.corpora.screening import DUPLICATE, UNREADABLE
 from spoofgauge.project.jobs.conditions import conditions_of, tar_of
-from spoofgauge.project.manifests import DUPLICATE, UNREADABLE
 from spoofgauge.project.plan import Job, Plan
 from spoofgauge.report.page import write_report
 from spoofgauge.report.run import CorpusResults, Run, Study
