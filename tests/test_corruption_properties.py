@@ -38,6 +38,29 @@ def test_a_level_does_not_depend_on_the_others(name, samples, seed):
     assert np.array_equal(recipe.apply(clip, 16_000, seed, "a")[position], alone.apply(clip, 16_000, seed, "a")[0])
 
 
+@given(st.sampled_from(WEIGHT_FREE), st.sampled_from([11_025, 24_000, 44_100, 96_000]), st.integers(1, 6000))
+def test_any_rate_and_length(name, rate, samples):
+    check_properties(recipe_of(name, recipe_of(name).levels[:1]), noise(samples), rate)
+
+
+@pytest.mark.parametrize("rate", [8000, 44_100, 96_000])
+def test_every_legal_bit_rate_runs_at_every_rate(rate):
+    for name, levels in {"mp3": CORRUPTIONS["mp3"].legal.choices, "aac": [12, 45, 128], "opus": [6, 256]}.items():
+        assert {len(clip) for clip in recipe_of(name, levels).apply(noise(999), rate, 0, "")} == {999}
+
+
+@pytest.mark.parametrize(("name", "level"), [("low_pass", 0.5), ("high_pass", 0.6), ("resample", 8), ("smooth", 2)])
+def test_a_level_that_the_rate_cannot_show_is_refused(name, level):
+    with pytest.raises(SpoofgaugeError, match="8000 Hz"):
+        corrupt(noise(8000), name, level, sample_rate=8000)
+
+
+@pytest.mark.parametrize("rate", [44.1, 0, 22_050.5, "16000", None, float("nan")])
+def test_what_is_no_sample_rate_is_refused(rate):
+    with pytest.raises(SpoofgaugeError, match="whole number of Hz"):
+        corrupt(noise(100), "gain", -10, sample_rate=rate)
+
+
 def fingerprint(name, speech):
     """The level of each quarter of the result, and of what changed in it."""
     result = recipe_of(name).apply(speech, 16_000, 0, "clip")[0]

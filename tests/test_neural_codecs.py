@@ -79,7 +79,8 @@ def test_encodec_levels_from_one_encoding_equal_the_librarys_own(speech, tmp_pat
     assert not np.array_equal(*results)
 
 
-def test_the_wrapper_resamples_both_ways_and_joins_its_pieces(monkeypatch):
+@pytest.mark.parametrize("rate", [16_000, 22_050, 48_000])
+def test_the_wrapper_resamples_both_ways_and_joins_its_pieces(monkeypatch, rate):
     class Short:
         """Returns its input less eight samples, as DAC does."""
 
@@ -91,8 +92,8 @@ def test_the_wrapper_resamples_both_ways_and_joins_its_pieces(monkeypatch):
 
     monkeypatch.setattr(neural, "load_codec", lambda name, folder: Short())
     monkeypatch.setattr(weights.Weights, "fetch", lambda self: None)
-    clip = tone(440, 65)
-    assert snr_db(clip, corrupt(clip, "dac")) > 60
+    clip = tone(440, 65, rate=rate)
+    assert snr_db(clip, corrupt(clip, "dac", sample_rate=rate)) > 60
 
 
 def test_a_file_with_other_tensors_is_refused(speech, tmp_path):

@@ -14,9 +14,9 @@ def hard_clip(case, speech):
     }[case]
 
 
-def check_properties(recipe, clip):
+def check_properties(recipe, clip, rate=16_000):
     untouched = clip.copy()
-    [result], [again] = (recipe.apply(clip, 16_000, 7, "clip") for _ in range(2))
+    [result], [again] = (recipe.apply(clip, rate, 7, "clip") for _ in range(2))
     assert result.dtype == np.float32
     assert np.isfinite(result).all()
     assert np.array_equal(result, again)

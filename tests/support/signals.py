@@ -10,8 +10,8 @@ DEMO = REPOSITORY / "data" / "demo"
 RATE = 16_000
 
 
-def tone(frequency_hz, seconds=1.0, amplitude=0.3):
-    return (amplitude * np.sin(2 * np.pi * frequency_hz * np.arange(round(seconds * RATE)) / RATE)).astype(np.float32)
+def tone(frequency_hz, seconds=1.0, amplitude=0.3, rate=RATE):
+    return (amplitude * np.sin(2 * np.pi * frequency_hz * np.arange(round(seconds * rate)) / rate)).astype(np.float32)
 
 
 def noise(samples, seed=0):
@@ -30,17 +30,17 @@ def snr_db(clean, degraded):
     return level_db(clean) - level_db(degraded - clean)
 
 
-def strongest_hz(audio):
-    return np.abs(np.fft.rfft(audio * np.hanning(len(audio)), 16 * RATE)).argmax() / 16
+def strongest_hz(audio, rate=RATE):
+    return np.abs(np.fft.rfft(audio * np.hanning(len(audio)), 16 * rate)).argmax() / 16
 
 
 def lag_samples(clean, degraded):
     return int(signal.correlate(degraded, clean).argmax()) - len(clean) + 1
 
 
-def spectrum_db(audio):
+def spectrum_db(audio, rate=RATE):
     """The long-term spectrum in steps of 125 Hz."""
-    return 10 * np.log10(signal.welch(audio, RATE, nperseg=128)[1] + 1e-20)
+    return 10 * np.log10(signal.welch(audio, rate, nperseg=round(rate / 125))[1] + 1e-20)
 
 
 def probes(samples, rate):

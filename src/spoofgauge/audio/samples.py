@@ -1,5 +1,7 @@
 """Check, resample, fit and measure mono audio."""
 
+from numbers import Real
+
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +11,7 @@ from spoofgauge.errors import SpoofgaugeError
 Audio = NDArray[np.float32]
 
 SAMPLE_RATE = 16_000
+LOWEST_RATE, HIGHEST_RATE = 8000, 192_000
 
 
 def as_audio(samples: ArrayLike, name: str = "the audio") -> Audio:
@@ -28,6 +31,15 @@ def as_audio(samples: ArrayLike, name: str = "the audio") -> Audio:
 
 def resample(audio: Audio, from_rate: float, to_rate: float) -> Audio:
     return audio if from_rate == to_rate else soxr.resample(audio, from_rate, to_rate)
+
+
+def check_rate(sample_rate: float) -> int:
+    if not isinstance(sample_rate, Real) or not LOWEST_RATE <= sample_rate <= HIGHEST_RATE or sample_rate % 1:
+        raise SpoofgaugeError(
+            f"the sample rate must be a whole number of Hz from {LOWEST_RATE:,} to {HIGHEST_RATE:,}, "
+            f"such as 44100, not {sample_rate!r}."
+        )
+    return int(sample_rate)
 
 
 def fit_length(audio: Audio, samples: int) -> Audio:

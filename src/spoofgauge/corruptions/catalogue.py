@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from spoofgauge.corruptions.bit_rates import AAC_KBPS, MP3_KBPS, OPUS_KBPS
 from spoofgauge.corruptions.levels import DEFAULT, Between, Level, OneOf
 from spoofgauge.storage.weights import Weights
 
@@ -51,7 +52,6 @@ def _codec(
 _SNR_DB = ("SNR (dB)", (5, 10, 20, 30, 40), Between(-20, 80))
 _CUTOFF = ("cutoff (fraction of 8 kHz)", (0.1, 0.2, 0.3, 0.4, 0.5), Between(0.005, 0.99))
 _KBPS = "bit rate (kbps)"
-_MP3_KBPS = OneOf((8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160))
 _MIMI_KBPS = OneOf(tuple(round(0.1375 * codebooks, 4) for codebooks in range(2, 33)))
 _FACODEC = Weights("amphion/naturalspeech3_facodec", ("ns3_facodec_encoder.bin", "ns3_facodec_decoder.bin"))
 _AUDIODEC = Weights(
@@ -118,14 +118,14 @@ CORRUPTIONS = {
         cost=0.004,
     ),
     "quantization": Corruption("edits:quantization", "compression", "bits", (2, 4, 6, 8, 10), Between(1, 15, True)),
-    "mp3": _codec("mp3", "compression", _KBPS, (8, 16, 24, 32, 40), _MP3_KBPS, cost=0.002),
-    "opus": _codec("opus", "compression", _KBPS, (6, 8, 16, 32, 64, 128, 256), Between(6, 256), cost=0.006),
+    "mp3": _codec("mp3", "compression", _KBPS, (8, 16, 24, 32, 40), OneOf(MP3_KBPS), cost=0.002),
+    "opus": _codec("opus", "compression", _KBPS, (6, 8, 16, 32, 64, 128, 256), OPUS_KBPS, cost=0.006),
     "encodec": _neural("encodec", Weights("facebook/encodec_24khz"), 1.5, 3, 6, 12, 24, cost=0.15),
     "dac": _neural("dac", Weights("descript/dac_44khz"), cost=3),
     "facodec": _neural("facodec", _FACODEC, cost=1),
     "audiodec": _neural("audiodec", _AUDIODEC, cost=0.7),
     "mimi": _neural("mimi", Weights("kyutai/mimi"), 0.55, 1.1, 2.2, 4.4, cost=0.2, legal=_MIMI_KBPS),
-    "aac": _codec("aac", "channel", _KBPS, (12, 16, 24, 32, 48), Between(12, 64), cost=0.005),
+    "aac": _codec("aac", "channel", _KBPS, (12, 16, 24, 32, 48), AAC_KBPS, cost=0.005),
     "g711": _codec("g711", "channel", "law", ("mulaw", "alaw"), cost=0.0001),
     "g722": _codec("g722", "channel", _KBPS, (48, 56, 64), cost=0.001),
     "g726": _codec("g726", "channel", _KBPS, (16, 24, 32, 40), cost=0.001),

@@ -1,30 +1,40 @@
 """Corruptions that act directly on samples."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
 
-from spoofgauge.audio.activity import FRAME_SAMPLES, sounding_frames
+from spoofgauge.audio.activity import frame_samples, sounding_frames
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio, fit_length, peak, resample, rescale
+from spoofgauge.errors import SpoofgaugeError
 
 ECHO_GAIN = 0.4
-PACKET_SAMPLES = SAMPLE_RATE // 50  # 20 ms, as in most calls
+PACKET_S = 0.02  # as in most calls
 SHORTEST_PAUSE_FRAMES = 10  # a shorter gap is part of a word, such as the closure of a "t"
 
 
-def echo(audio: Audio, delays_s: Sequence[float], rng: Generator) -> Iterator[Audio]:
+def echo(audio: Audio, sample_rate: int, delays_s: Sequence[float], rng: Generator) -> Iterator[Audio]:
     for delay_s in delays_s:
-        delay = round(delay_s * SAMPLE_RATE)
+        delay = round(delay_s * sample_rate)
         mixed = audio.copy()
         mixed[delay:] += ECHO_GAIN * audio[:-delay]
         yield rescale(mixed, peak(mixed), peak(audio))
 
 
-def smooth(audio: Audio, sizes: Sequence[float], rng: Generator, window: str = "gaussian") -> Iterator[Audio]:
-    for size in map(int, sizes):
+def smooth(
+    audio: Audio, sample_rate: int, sizes: Sequence[float], rng: Generator, window: str = "gaussian"
+) -> Iterator[Audio]:
+    """A size counts samples at 16 kHz, so a window lasts equally long at every rate."""
+    for size_at_16_khz in sizes:
+        width = size_at_16_khz * sample_rate / SAMPLE_RATE
+        if width <= 1:
+            raise SpoofgaugeError(f"a window of {size_at_16_khz:g} smooths nothing at {sample_rate} Hz. Widen it.")
+        size = math.ceil(width)
         from_centre = np.arange(size) - (size - 1) / 2
-        taps = np.exp(-0.5 * (from_centre / (size / 4)) ** 2) if window == "gaussian" else np.ones(size)
+        taps = np.exp(-0.5 * (from_centre / (width / 4)) ** 2) if window == "gaussian" else np.ones(size)
+        taps[[0, -1]] *= 1 - (size - width) / 2  # the window covers only part of its outer samples
         padded = np.pad(audio, (size // 2, (size - 1) // 2))
         smoothed = np.zeros_like(audio)
         # np.convolve calls BLAS once a sample for all but the shortest windows, which is several times slower.
@@ -33,45 +43,53 @@ def smooth(audio: Audio, sizes: Sequence[float], rng: Generator, window: str = "
         yield smoothed
 
 
-def quantization(audio: Audio, bit_depths: Sequence[float], rng: Generator) -> Iterator[Audio]:
+def quantization(audio: Audio, sample_rate: int, bit_depths: Sequence[float], rng: Generator) -> Iterator[Audio]:
     lowest, span = audio.min(), float(np.ptp(audio))
     for bits in bit_depths:
         step = np.float32(max(span, 1e-20) / (2**bits - 1))
         yield np.rint((audio - lowest) / step) * step + lowest
 
 
-def packet_loss(audio: Audio, percents: Sequence[float], rng: Generator, burst_packets: float = 3) -> Iterator[Audio]:
+def packet_loss(
+    audio: Audio, sample_rate: int, percents: Sequence[float], rng: Generator, burst_packets: float = 3
+) -> Iterator[Audio]:
     """Silence that share of the packets, at least one, in bursts of geometric length. Higher levels add bursts."""
-    packets = -(-len(audio) // PACKET_SAMPLES)
+    packet_samples = round(PACKET_S * sample_rate)
+    packets = -(-len(audio) // packet_samples)
     burst_of_packet = np.cumsum(rng.random(packets) < 1 / burst_packets)
     order_of_loss = np.argsort(rng.random(packets + 1)[burst_of_packet], kind="stable")
     for percent in percents:
         arrives = np.ones(packets, dtype=np.float32)
         arrives[order_of_loss[: max(1, round(packets * percent / 100))]] = 0
-        yield audio * arrives.repeat(PACKET_SAMPLES)[: len(audio)]
+        yield audio * arrives.repeat(packet_samples)[: len(audio)]
 
 
-def lower_rate(audio: Audio, rates_khz: Sequence[float], rng: Generator) -> Iterator[Audio]:
-    padded = np.pad(audio, (0, 32))  # so that rounding the length twice loses no sample
+def lower_rate(audio: Audio, sample_rate: int, rates_khz: Sequence[float], rng: Generator) -> Iterator[Audio]:
+    padded = np.pad(audio, (0, sample_rate // 500))  # so that rounding the length twice loses no sample
     for rate_khz in rates_khz:
-        narrow = resample(padded, SAMPLE_RATE, 1000 * rate_khz)
-        yield fit_length(resample(narrow, 1000 * rate_khz, SAMPLE_RATE), len(audio))
+        if 1000 * rate_khz >= sample_rate:
+            raise SpoofgaugeError(f"{rate_khz:g} kHz is not below the clip's {sample_rate} Hz. Give a lower level.")
+        narrow = resample(padded, sample_rate, 1000 * rate_khz)
+        yield fit_length(resample(narrow, 1000 * rate_khz, sample_rate), len(audio))
 
 
-def clipping(audio: Audio, below_peak_db: Sequence[float], rng: Generator) -> Iterator[Audio]:
+def clipping(audio: Audio, sample_rate: int, below_peak_db: Sequence[float], rng: Generator) -> Iterator[Audio]:
     for decibels in below_peak_db:
         limit = peak(audio) * 10 ** (-decibels / 20)
         yield audio.clip(-limit, limit)
 
 
-def gain(audio: Audio, gains_db: Sequence[float], rng: Generator) -> Iterator[Audio]:
+def gain(audio: Audio, sample_rate: int, gains_db: Sequence[float], rng: Generator) -> Iterator[Audio]:
     return (audio * np.float32(10 ** (gain_db / 20)) for gain_db in gains_db)
 
 
-def trim_silence(audio: Audio, extents: Sequence[str], rng: Generator, threshold_db: float = 35) -> Iterator[Audio]:
+def trim_silence(
+    audio: Audio, sample_rate: int, extents: Sequence[str], rng: Generator, threshold_db: float = 35
+) -> Iterator[Audio]:
     """Cut the silence at the `edges`, or `all` pauses of 100 ms or more as well."""
-    sounding = np.flatnonzero(sounding_frames(audio, threshold_db))
+    sounding = np.flatnonzero(sounding_frames(audio, threshold_db, sample_rate))
+    frame = frame_samples(sample_rate)
     for extent in extents:
         pauses = np.flatnonzero(np.diff(sounding) > SHORTEST_PAUSE_FRAMES) if extent == "all" else np.empty(0, int)
         stretches = np.split(sounding, pauses + 1)
-        yield np.concatenate([audio[run[0] * FRAME_SAMPLES : (run[-1] + 1) * FRAME_SAMPLES] for run in stretches])
+        yield np.concatenate([audio[run[0] * frame : (run[-1] + 1) * frame] for run in stretches])

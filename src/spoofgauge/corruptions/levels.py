@@ -37,6 +37,9 @@ class Between:
             raise SpoofgaugeError(f"level {label(level)} is not {self}. The nearest valid level is {label(nearest)}.")
         return level
 
+    def __contains__(self, level: float) -> bool:
+        return self.lowest <= level <= self.highest
+
     def __str__(self) -> str:
         return f"a {'whole ' if self.whole else ''}number from {self.lowest:g} to {self.highest:g}"
 

@@ -12,14 +12,14 @@ from spoofgauge.corruptions import recordings
 BABBLE = Path(__file__).with_name("babble.wav")
 
 
-def gaussian_noise(audio: Audio, snrs_db: Sequence[float], rng: Generator) -> Iterator[Audio]:
+def gaussian_noise(audio: Audio, sample_rate: int, snrs_db: Sequence[float], rng: Generator) -> Iterator[Audio]:
     return _mix(audio, rng.standard_normal(len(audio), dtype=np.float32), snrs_db)
 
 
 def background_noise(
-    audio: Audio, snrs_db: Sequence[float], rng: Generator, folder: str | None = None
+    audio: Audio, sample_rate: int, snrs_db: Sequence[float], rng: Generator, folder: str | None = None
 ) -> Iterator[Audio]:
-    recording = recordings.load_recording(recordings.draw(folder, rng) if folder else BABBLE)
+    recording = recordings.load_recording(recordings.draw(folder, rng) if folder else BABBLE, sample_rate)
     start = rng.integers(len(recording))
     # An excerpt of digital silence could not be scaled to any SNR, so start at the next sound.
     if not recording[start : start + len(audio)].any():

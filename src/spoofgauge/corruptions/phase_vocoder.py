@@ -11,38 +11,40 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import fft
 
-from spoofgauge.audio.samples import SAMPLE_RATE, Audio, fit_length, resample
+from spoofgauge.audio.samples import Audio, fit_length, resample
 from spoofgauge.jit import kernel
 
-FFT_SIZE = 2048
-HOP = 512
-WINDOW = np.hanning(FFT_SIZE + 1)[:-1].astype(np.float32)
+HOP_S = 0.032
+HOPS_PER_FRAME = 4
 
 
-def time_stretch(audio: Audio, speeds: Sequence[float], rng: Generator) -> Iterator[Audio]:
-    return map(_Analysis(audio).stretch, speeds)
+def time_stretch(audio: Audio, sample_rate: int, speeds: Sequence[float], rng: Generator) -> Iterator[Audio]:
+    return map(_Analysis(audio, sample_rate).stretch, speeds)
 
 
-def pitch_shift(audio: Audio, semitones: Sequence[float], rng: Generator) -> Iterator[Audio]:
-    analysis = _Analysis(audio)
+def pitch_shift(audio: Audio, sample_rate: int, semitones: Sequence[float], rng: Generator) -> Iterator[Audio]:
+    analysis = _Analysis(audio, sample_rate)
     for shift in semitones:
         ratio = 2 ** (shift / 12)
-        yield fit_length(resample(analysis.stretch(1 / ratio), SAMPLE_RATE * ratio, SAMPLE_RATE), len(audio))
+        yield fit_length(resample(analysis.stretch(1 / ratio), sample_rate * ratio, sample_rate), len(audio))
 
 
 class _Analysis:
     """The part of the work that all speeds share."""
 
-    def __init__(self, audio: Audio) -> None:
+    def __init__(self, audio: Audio, sample_rate: int) -> None:
+        hop = fft.next_fast_len(round(HOP_S * sample_rate), real=True)
+        size = HOPS_PER_FRAME * hop
+        self.window = np.hanning(size + 1)[:-1].astype(np.float32)
         self.samples = len(audio)
-        frames = sliding_window_view(np.pad(audio, FFT_SIZE // 2), FFT_SIZE)[::HOP]
+        frames = sliding_window_view(np.pad(audio, size // 2), size)[::hop]
         self.frames = len(frames)
         # Two silent frames follow, for interpolation past the last one.
-        self.magnitude, self.phase = _polar(np.pad(fft.rfft(frames * WINDOW), ((0, 2), (0, 0))))
+        self.magnitude, self.phase = _polar(np.pad(fft.rfft(frames * self.window), ((0, 2), (0, 0))))
 
     def stretch(self, speed: float) -> Audio:
         spectra = _advance(self.magnitude, self.phase, np.arange(0, self.frames, speed, dtype=np.float64))
-        stretched = _overlap_add(fft.irfft(spectra, overwrite_x=True), WINDOW)[FFT_SIZE // 2 :]
+        stretched = _overlap_add(fft.irfft(spectra, overwrite_x=True), self.window)[len(self.window) // 2 :]
         return fit_length(stretched, max(1, round(self.samples / speed)))
 
 
@@ -87,11 +89,12 @@ def _advance(magnitude: Audio, phase: Audio, positions: NDArray[np.float64]) -> 
 
 @kernel
 def _overlap_add(frames: Audio, window: Audio) -> Audio:
-    total = np.zeros((len(frames) - 1) * HOP + FFT_SIZE, np.float32)
+    hop = len(window) // HOPS_PER_FRAME
+    total = np.zeros((len(frames) - 1) * hop + len(window), np.float32)
     weight = np.zeros_like(total)
     for position in range(len(frames)):
-        frame, total_here, weight_here = frames[position], total[position * HOP :], weight[position * HOP :]
-        for index in range(FFT_SIZE):
+        frame, total_here, weight_here = frames[position], total[position * hop :], weight[position * hop :]
+        for index in range(len(window)):
             total_here[index] += frame[index] * window[index]
             weight_here[index] += window[index] * window[index]
     for index in range(len(total)):

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from spoofgauge import plugins, seeds
-from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio
+from spoofgauge.audio.samples import Audio, as_audio, check_rate
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS, FAMILIES, Corruption
 from spoofgauge.corruptions.levels import DEFAULT, Level, OneOf, label, parse
 from spoofgauge.errors import SpoofgaugeError, unknown
@@ -29,10 +29,10 @@ class Step:
             return Corruption("own:apply", "modification", "level", (DEFAULT,))
         return CORRUPTIONS[self.corruption]
 
-    def run(self, audio: Audio, levels: Sequence[Level], rng: object) -> list[Audio]:
+    def run(self, audio: Audio, sample_rate: int, levels: Sequence[Level], rng: object) -> list[Audio]:
         module, name = self.entry.function.split(":")
         function: Callable[..., Iterable[Audio]] = getattr(import_module(f"spoofgauge.corruptions.{module}"), name)
-        results = function(audio, levels, rng, **self.options)
+        results = function(audio, sample_rate, levels, rng, **self.options)
         return [as_audio(result, f"the result of {self.options.get(OWN, self.corruption)}") for result in results]
 
 
@@ -94,13 +94,14 @@ class Recipe:
 
     def apply(self, audio: Audio, sample_rate: int, seed: int, clip_id: str) -> list[Audio]:
         """The corrupted clip at each level."""
-        if sample_rate != SAMPLE_RATE:
-            raise SpoofgaugeError(f"{self.name} cannot run at {sample_rate} Hz. Resample the clip to 16 kHz.")
+        sample_rate = check_rate(sample_rate)
         if not self.is_chain:
-            return self.steps[0].run(audio, self.levels, seeds.generator(seed, clip_id, self.name))
+            return self.steps[0].run(audio, sample_rate, self.levels, seeds.generator(seed, clip_id, self.name))
         for position, step in enumerate(self.steps):
             assert step.level is not None
-            [audio] = step.run(audio, [step.level], seeds.generator(seed, clip_id, self.name, str(position)))
+            [audio] = step.run(
+                audio, sample_rate, [step.level], seeds.generator(seed, clip_id, self.name, str(position))
+            )
         return [audio]
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from numpy.random import Generator
 
-from spoofgauge.audio.decoding import find_audio, load_audio
-from spoofgauge.audio.samples import Audio
+from spoofgauge.audio.decoding import decode, find_audio
+from spoofgauge.audio.samples import Audio, resample
 from spoofgauge.errors import SpoofgaugeError
 
 
@@ -21,8 +21,8 @@ _listed = cache(list_recordings)
 
 
 @lru_cache(maxsize=16)
-def load_recording(path: Path) -> Audio:
-    audio = load_audio(path)
+def load_recording(path: Path, sample_rate: int) -> Audio:
+    audio = resample(*decode(path), sample_rate)
     if not audio.any():
         raise SpoofgaugeError(f"{path} is silent. Remove it from its folder.")
     return audio

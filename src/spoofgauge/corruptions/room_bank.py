@@ -9,7 +9,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from spoofgauge import seeds
-from spoofgauge.audio.samples import SAMPLE_RATE, Audio
+from spoofgauge.audio.samples import Audio
 from spoofgauge.storage.files import atomic, key
 
 HEIGHT_M = 2.7
@@ -48,20 +48,20 @@ def reverb_room(index: int, t60_s: float) -> Room:
 
 
 @lru_cache(maxsize=128)
-def impulse_response(room: Room) -> Audio:
+def impulse_response(room: Room, sample_rate: int) -> Audio:
     """The room's response, from the arrival of the direct sound."""
-    name = key(asdict(room), REVISION, version("pyroomacoustics"))
+    name = key(asdict(room), sample_rate, REVISION, version("pyroomacoustics"))
     path = user_cache_path("spoofgauge") / "rooms" / f"{name}.npy"
     if path.is_file():
         return np.load(path)
-    response = _simulate(room)
+    response = _simulate(room, sample_rate)
     # A home folder that cannot be written costs time, not the result.
     with contextlib.suppress(OSError), atomic(path) as partial:
         np.save(partial, response)
     return response
 
 
-def _simulate(room: Room) -> Audio:
+def _simulate(room: Room, sample_rate: int) -> Audio:
     import pyroomacoustics as acoustics
 
     # The shape depends on the area alone, so that both microphones of a replay stand in one room.
@@ -82,10 +82,10 @@ def _simulate(room: Room) -> Audio:
     acoustics.constants.set("num_threads", 1)  # sums would otherwise follow the core count
     # Image sources give the early reflections. Rays give the tail, which would take millions of images.
     material = acoustics.Material(float(absorption), scattering=0.3)
-    simulation = acoustics.ShoeBox(size_m, fs=SAMPLE_RATE, materials=material, max_order=3, ray_tracing=True)
+    simulation = acoustics.ShoeBox(size_m, fs=sample_rate, materials=material, max_order=3, ray_tracing=True)
     simulation.set_ray_tracing(n_rays=2000, receiver_radius=0.3, time_thres=1.2 * room.t60_s + 0.05)
     simulation.add_source([*talker_m, TALKER_HEIGHT_M])
     simulation.add_microphone([*microphone_m, TALKER_HEIGHT_M])
     simulation.compute_rir()
-    arrival = round(room.distance_m / simulation.c * SAMPLE_RATE) + acoustics.constants.get("frac_delay_length") // 2
+    arrival = round(room.distance_m / simulation.c * sample_rate) + acoustics.constants.get("frac_delay_length") // 2
     return simulation.rir[0][0][arrival:].astype(np.float32)

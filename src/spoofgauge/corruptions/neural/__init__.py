@@ -11,14 +11,14 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from spoofgauge.audio.samples import SAMPLE_RATE, Audio, peak, resample
+from spoofgauge.audio.samples import Audio, peak, resample
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.levels import Level
 from spoofgauge.devices import best_device, exact_arithmetic
 
 # Longer clips are coded piece by piece, which bounds memory; each piece sees some audio on both sides.
-PIECE_SAMPLES = 30 * SAMPLE_RATE
-CONTEXT_SAMPLES = SAMPLE_RATE
+PIECE_S = 30
+CONTEXT_S = 1
 
 _CLASSES = {
     "encodec": "pretrained:Encodec",
@@ -43,27 +43,30 @@ def load_codec(name: str, folder: Path) -> NeuralCodec:
     return getattr(import_module(f"{__name__}.{module}"), class_name)(folder).eval().to(best_device())
 
 
-def _apply(name: str, audio: Audio, levels: Sequence[Level], rng: Generator, **options: str) -> Iterator[Audio]:
+def _apply(
+    name: str, audio: Audio, sample_rate: int, levels: Sequence[Level], rng: Generator, **options: str
+) -> Iterator[Audio]:
     """One clip at a time: in a batch, padding and batch position would reach the result."""
     codec = load_codec(name, CORRUPTIONS[name].weights_from(options).fetch())
     gain = np.float32(1 / max(peak(audio), 1))  # some decoders end in tanh
+    piece_samples, context_samples = PIECE_S * sample_rate, CONTEXT_S * sample_rate
     pieces = []
-    for start in range(0, len(audio), PIECE_SAMPLES):
-        before = min(start, CONTEXT_SAMPLES)
-        piece = audio[start - before : start + PIECE_SAMPLES + CONTEXT_SAMPLES] * gain
-        pieces.append([decoded[before:][:PIECE_SAMPLES] for decoded in _round_trips(codec, piece, levels)])
+    for start in range(0, len(audio), piece_samples):
+        before = min(start, context_samples)
+        piece = audio[start - before : start + piece_samples + context_samples] * gain
+        pieces.append([decoded[before:][:piece_samples] for decoded in _round_trips(codec, piece, sample_rate, levels)])
     return (np.concatenate(parts) / gain for parts in zip(*pieces, strict=True))
 
 
-def _round_trips(codec: NeuralCodec, audio: Audio, levels: Sequence[Level]) -> list[Audio]:
-    native = resample(audio, SAMPLE_RATE, codec.rate)
+def _round_trips(codec: NeuralCodec, audio: Audio, sample_rate: int, levels: Sequence[Level]) -> list[Audio]:
+    native = resample(audio, sample_rate, codec.rate)
     # One hop more than needed, because DAC returns a few samples too few.
     waveform = torch.from_numpy(np.pad(native, (0, -len(native) % codec.hop + codec.hop)))
     with torch.inference_mode(), exact_arithmetic():
         decoded = [
             out.flatten().cpu().numpy() for out in codec.round_trips(waveform[None, None].to(best_device()), levels)
         ]
-    return [resample(out, codec.rate, SAMPLE_RATE)[: len(audio)] for out in decoded]
+    return [resample(out, codec.rate, sample_rate)[: len(audio)] for out in decoded]
 
 
 encodec = partial(_apply, "encodec")
