@@ -15,8 +15,8 @@ from spoofgauge import corrupt, load_audio
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.noise import BABBLE
 from spoofgauge.corruptions.recipe import make_recipe
-from spoofgauge.project.params import DEFAULT_CORRUPTIONS
 from spoofgauge.storage import shards
+from spoofgauge.study.settings import DEFAULT_CORRUPTIONS
 
 RATE = 16_000
 RAW = ["-f", "f32le", "-ar", str(RATE), "-ac", "1"]

@@ -57,21 +57,24 @@ def test_names_stay_text(reported):
     assert all(name in latex for name in (r"a\_b\% &", r"\textless{}script", r"\_\$x\textasciicircum{}\$"))
 
 
-def test_the_page_starts_with_the_answer_and_needs_nothing_else(reported):
+def test_the_page_starts_with_the_answer_and_needs_no_network(reported):
     page = (reported / "report.html").read_text()
     places = [
         page.index(f">{heading}") for heading in ("Ranking", "Worst conditions", "Detector against", "Corruptions on")
     ]
     assert places == sorted(places)
-    assert all(address.startswith(("data:", "#")) for address in re.findall(r'(?:src|href)="(.{5})', page))
+    addresses = re.findall(r'(?:src|href)="(.*?)"', page)
+    assert all(address.startswith(("data:image", "#", "audio/")) for address in addresses)
+    assert str(reported.parent) not in page
 
 
-def test_audio_can_be_left_out(project):
-    project.params |= {"report": {"audio": False}, "corruptions": {"gain": [-10]}}
+@pytest.mark.parametrize("audio", [False, True])
+def test_audio_can_be_left_out_or_embedded(project, audio):
+    project.params |= {"report": {"audio": audio}, "corruptions": {"gain": [-10]}}
     project.build(report=True)
     page = (project.root / "results" / "report.html").read_text()
     assert "data:image" in page
-    assert "data:audio" not in page
+    assert ("data:audio" in page, (project.root / "results" / "audio").exists()) == (audio, audio)
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
@@ -93,6 +96,7 @@ def test_in_a_browser_everything_loads_and_fits(reported, tmp_path, width):
         .read_text()
         .replace("default-src 'none';", "default-src 'none'; script-src 'unsafe-inline';")
     )
+    shutil.copytree(reported / "audio", tmp_path / "audio")
     (tmp_path / "page.html").write_text(page + probe)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     flags += " --disable-component-update --disable-sync"

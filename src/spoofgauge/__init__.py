@@ -10,17 +10,20 @@ if TYPE_CHECKING:
     from spoofgauge.errors import SpoofgaugeError
     from spoofgauge.metrics import evaluate
     from spoofgauge.quality.visqol import visqol
+    from spoofgauge.report.results import Results, load_results
 
 __version__ = "0.1.0"
-__all__ = ["SpoofgaugeError", "corrupt", "evaluate", "load_audio", "load_detector", "visqol"]
+__all__ = ["Results", "SpoofgaugeError", "corrupt", "evaluate", "load_audio", "load_detector", "load_results", "visqol"]
 
 # Imported on first use, so that `spoofgauge --help` pays for neither numba nor torch.
 _MODULES = {
+    "Results": "report.results",
     "SpoofgaugeError": "errors",
     "corrupt": "corruptions",
     "evaluate": "metrics",
     "load_audio": "audio.decoding",
     "load_detector": "detectors",
+    "load_results": "report.results",
     "visqol": "quality.visqol",
 }
 

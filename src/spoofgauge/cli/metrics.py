@@ -11,9 +11,10 @@ from spoofgauge.detectors.outputs import to_log_odds
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.metrics.intervals import RESAMPLES, Bootstrap
-from spoofgauge.metrics.rates import evaluate, last_resort_threshold
+from spoofgauge.metrics.rates import evaluate
 from spoofgauge.progress import say
 from spoofgauge.study.breakdowns import Breakdowns
+from spoofgauge.study.thresholds import LabelledScores, fixed_threshold
 
 RATES = {"eer": "EER", "accuracy": "Accuracy", "false_accept_rate": "Fakes accepted", "miss_rate": "Genuine rejected"}
 NUMBERS = {"auroc": "AUROC", "min_dcf": "minDCF", "act_dcf": "actDCF", "cllr": "Cllr"}
@@ -27,8 +28,8 @@ def metrics(scores: Path, keys: Path, json: bool, genuine_label: str | None, res
     if (trials[resample_by] == "").any():
         raise SpoofgaugeError(f"{keys} does not name every trial's speaker. Leave out --resample-by.")
     point = evaluate(values[is_genuine], values[~is_genuine])
-    given = settings.threshold_in_log_odds()
-    fixed, source = last_resort_threshold(point.threshold) if given is None else (given, "user")
+    threshold = fixed_threshold(user=settings.threshold_in_log_odds(), clean_test=LabelledScores(values, is_genuine))
+    fixed, source = threshold.log_odds, threshold.source
     bootstrap = Bootstrap(trials[resample_by].rank("dense").to_numpy(), is_genuine, RESAMPLES, seed=0)
     found: dict[str, Any] = vars(point) | bootstrap.metric_columns(bootstrap.measure(values, fixed))
     found |= {

@@ -46,11 +46,6 @@ def evaluate(genuine_scores: ArrayLike, fake_scores: ArrayLike) -> Evaluation:
     return Evaluation(**values, n_genuine=len(genuine), n_fake=len(fake))
 
 
-def last_resort_threshold(on_test: float) -> tuple[float, str]:
-    """The fixed threshold and its source, given the test clips' own, where no user or validation data gave one."""
-    return (0.0, "even odds") if math.isnan(on_test) else (on_test, "clean test")
-
-
 def _checked(scores: ArrayLike, kind: str) -> Floats:
     array = np.asarray(scores, dtype=np.float64)
     if array.ndim != 1:

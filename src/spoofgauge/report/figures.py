@@ -1,81 +1,140 @@
 """A corruption's curves, and the heat map of all of them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 
-from spoofgauge.corruptions.recipe import CLEAN, Recipe
+from spoofgauge.corruptions.recipe import CLEAN
+from spoofgauge.metrics.intervals import Estimate
 from spoofgauge.quality import ACCEPTABLE_VISQOL
-from spoofgauge.report.run import CorpusResults, Row
-from spoofgauge.report.style import ACCEPTABLE_GREEN, add_legend, column, error_bars, line_style
+from spoofgauge.report import names
+from spoofgauge.report.corpus_results import CorpusResults
+from spoofgauge.report.findings import kilohertz
+from spoofgauge.report.paper_figures import paper_figure
+from spoofgauge.report.paper_tables import paper_tables
+from spoofgauge.report.style import (
+    DASHES,
+    LETTER_INCHES,
+    Style,
+    add_legend,
+    line_styles,
+    new_figure,
+    set_margins,
+    spread,
+)
 
 PANELS = (
-    ("accuracy", "Accuracy (%)", 100),
+    ("accuracy", "Accuracy, threshold refitted (%)", 100),
     ("auroc", "AUROC", 1),
     ("eer", "EER (%)", 100),
     ("false_accept_rate", "Fakes accepted, fixed threshold (%)", 100),
     ("miss_rate", "Genuine rejected, fixed threshold (%)", 100),
 )
+HEAT_MAPS = (("eer", "EER (%)"), ("fixed_error", "Error at the fixed threshold (%)"))
 CHANCE_PERCENT = 50
+MOST_TICKS = 16
+GREY, ACCEPTABLE_GREEN, PARTLY_ACCEPTABLE_YELLOW = "#444444", "#DFF2DF", "#FBF5D5"
 
 
-def curves(corpus: CorpusResults, recipe: Recipe, detectors: Sequence[str]) -> Figure:
+def all_figures(corpora: list[CorpusResults]) -> Iterator[tuple[str, Figure]]:
+    for corpus in corpora:
+        for name, (metric, title) in zip(names.HEAT_MAPS, HEAT_MAPS, strict=True) if corpus.levels else ():
+            yield names.figure(corpus.name, name), heat_map(corpus, metric, title)
+        for corruption in corpus.levels:
+            yield names.figure(corpus.name, corruption), curves(corpus, corruption)
+    for table in paper_tables(corpora):
+        yield names.paper_figure(table.kind), paper_figure(table)
+
+
+def curves(corpus: CorpusResults, corruption: str) -> Figure:
     """The paper's three metrics, the two rates at the fixed threshold, and ViSQOL, from clean through each level."""
-    figure = Figure(figsize=(11, 6.4), layout=ConstrainedLayoutEngine(hspace=0.07))
-    figure.suptitle(f"{recipe.name} on {corpus.name}", fontweight="bold")
+    levels, styles = corpus.levels[corruption], line_styles(corpus.metrics)
+    conditions = [CLEAN, *(condition.name for condition in levels)]
+    figure = new_figure(11, 6.4)
+    figure.suptitle(f"{corruption} on {corpus.name}")
     *metric_axes, quality_axes = figure.subplots(2, 3).flat
-    shared = corpus.conditions(corruption=CLEAN) + corpus.conditions(corruption=recipe.name)
-    styles = {detector: line_style(number) for number, detector in enumerate(detectors)}
-    for number, detector in enumerate(detectors):
-        rows = [
-            row for name in (CLEAN, recipe.name) for row in corpus.rows("metrics", detector=detector, corruption=name)
-        ]
-        nudge = 0.5 * ((number + 0.5) / len(detectors) - 0.5)
-        for axes, (metric, _, scale) in zip(metric_axes, PANELS, strict=True):
-            _draw(axes, rows, metric, scale, nudge, styles[detector], band_opacity=min(0.15, 0.6 / len(detectors)))
-    for axes, (_, title, scale) in zip(metric_axes, PANELS, strict=True):
-        axes.set_title(title)
+    for axes, (metric, title, scale) in zip(metric_axes, PANELS, strict=True):
+        for number, (detector, rows) in enumerate(corpus.metrics.items()):
+            found = [getattr(rows[name], metric) for name in conditions]
+            nudge = 0.5 * ((number + 0.5) / len(styles) - 0.5)
+            _draw(axes, found, scale, nudge, styles[detector], band_opacity=min(0.15, 0.6 / len(styles)))
         low, high = axes.get_ylim()
-        axes.set_ylim(max(low, -0.03 * scale), min(high, 1.03 * scale))
-    quality = column(shared, "visqol")
-    quality_axes.plot([0], quality[:1], "o", range(1, len(shared)), quality[1:], "o-", color="#444444", markersize=4.5)
-    quality_axes.axhline(ACCEPTABLE_VISQOL, color="#444444", linewidth=0.8, linestyle=":")
-    quality_axes.set(title="ViSQOL", ylim=(0.9, 5.15))
+        axes.set(title=title, ylim=(max(low, -0.03 * scale), min(high, 1.03 * scale)))
+        axes.locator_params(axis="y", nbins=5)
+    _draw_quality(quality_axes, corpus, conditions)
+    shading = _shade([*metric_axes, quality_axes], corpus, conditions)
+    step = math.ceil(len(conditions) / MOST_TICKS)
+    labels = [CLEAN, *(condition.level for condition in levels)][::step]
+    is_crowded = len(labels) * max(map(len, labels[1:])) > 40
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    label_inches = 0.6 + (min(1, 0.6 * LETTER_INCHES * max(map(len, labels))) if is_crowded else 0)
     for axes in (*metric_axes, quality_axes):
-        axes.set_xticks(range(len(shared)), [row["level"] or CLEAN for row in shared], rotation=45 * (len(shared) > 10))
-        axes.set(xlim=(-0.5, len(shared) - 0.5), xlabel=recipe.axis)
-        for place in (place for place, row in enumerate(shared) if place and row["acceptable"]):
-            axes.axvspan(place - 0.5, place + 0.5, color=ACCEPTABLE_GREEN, linewidth=0, zorder=0)
-    add_legend(figure, styles, Patch(color=ACCEPTABLE_GREEN, label="ViSQOL ≥ 3"))
+        axes.set_xticks(range(0, len(conditions), step), labels, **slant)
+        axes.set_xlim(-0.5, len(conditions) - 0.5)
+    for axes in (*metric_axes[3:], quality_axes):
+        axes.set_xlabel(levels[0].axis)
+    below_inches = add_legend(figure, styles, *shading) + label_inches
+    figure.set_figheight(5 + below_inches + label_inches)
+    set_margins(figure, left=0.55, right=0.15, bottom=below_inches, top=0.7)
+    figure.subplots_adjust(wspace=0.17, hspace=label_inches / 2.1)
     return figure
 
 
-def _draw(axes: Any, rows: list[Row], metric: str, scale: float, nudge: float, style: Row, band_opacity: float) -> None:
+def _draw(axes: Any, found: list[Estimate], scale: float, nudge: float, style: Style, band_opacity: float) -> None:
     # Clean audio, and a corruption's only level, are points with bars; several levels are a line with a band.
-    points, line = (rows, []) if len(rows) == 2 else (rows[:1], rows[1:])
-    bars = {"yerr": error_bars(points, metric, scale), "elinewidth": 0.8}
-    axes.errorbar(np.arange(len(points)) + nudge, column(points, metric, scale), **bars, **style | {"linestyle": ""})
-    if line:
-        places = np.arange(1, len(rows))
-        axes.plot(places, column(line, metric, scale), **style)
-        band = column(line, f"{metric}_low", scale), column(line, f"{metric}_high", scale)
-        axes.fill_between(places, *band, color=style["color"], alpha=band_opacity, linewidth=0)
+    values, low, high = spread(found, scale)
+    places, points = np.arange(len(found)), 2 if len(found) == 2 else 1
+    axes.vlines(places[:points] + nudge, low[:points], high[:points], color=style["color"], linewidth=0.8)
+    axes.plot(places[:points] + nudge, values[:points], **style | {"linestyle": ""})
+    if len(found) > points:
+        axes.plot(places[1:], values[1:], **style)
+        axes.fill_between(places[1:], low[1:], high[1:], color=style["color"], alpha=band_opacity, linewidth=0)
+
+
+def _draw_quality(axes: Any, corpus: CorpusResults, conditions: list[str]) -> None:
+    for number, rate in enumerate(corpus.sample_rates):
+        visqol = [corpus.heard_at(rate)[name].visqol for name in conditions]
+        style = {"color": GREY, "marker": "o", "markersize": 4.5, "fillstyle": "none" if number else "full"}
+        axes.plot([0], visqol[:1], **style)
+        axes.plot(range(1, len(visqol)), visqol[1:], ls=DASHES[number % len(DASHES)], label=kilohertz(rate), **style)
+    if len(corpus.sample_rates) > 1:
+        axes.legend(frameon=False, loc="lower left")
+    axes.axhline(ACCEPTABLE_VISQOL, color=GREY, linewidth=0.8, linestyle=":")
+    axes.set(title="ViSQOL", ylim=(0.9, 5.15), yticks=range(1, 6))
+
+
+def _shade(panels: list[Any], corpus: CorpusResults, conditions: list[str]) -> list[Patch]:
+    """Mark the acceptable levels, and return the legend's entries for that."""
+    verdicts = [[corpus.heard_at(rate)[name].acceptable for rate in corpus.sample_rates] for name in conditions]
+    entries = []
+    for colour, label, is_marked in (
+        (ACCEPTABLE_GREEN, "ViSQOL ≥ 3", all),
+        (PARTLY_ACCEPTABLE_YELLOW, "≥ 3 at some sample rates", lambda found: any(found) and not all(found)),
+    ):
+        if spans := [(place - 0.5, 1) for place, found in enumerate(verdicts) if place and is_marked(found)]:
+            entries.append(Patch(color=colour, label=label))
+            for axes in panels:
+                across = axes.get_xaxis_transform()
+                axes.broken_barh(
+                    spans, (0, 1), transform=across, color=colour, linewidth=0, antialiased=False, zorder=0
+                )
+    return entries
 
 
 def heat_map(corpus: CorpusResults, metric: str, title: str) -> Figure:
     """Each detector's mean over each corruption's acceptable levels."""
-    ranked, names = corpus.ranked(), [recipe.name for recipe in corpus.recipes]
-    detectors = [row["detector"] for row in ranked]
-    by_detector = [column(corpus.rows("corruptions", detector=name), f"mean_{metric}", 100) for name in detectors]
-    percent = np.column_stack([column(ranked, f"clean_{metric}", 100), np.stack(by_detector)])
-    name_inches, heading_inches = (0.075 * max(map(len, labels)) for labels in (detectors, names))
-    size = (max(6, name_inches + 1.6 + 0.42 * (1 + len(names))), 0.75 * heading_inches + 0.9 + 0.34 * len(detectors))
-    figure = Figure(figsize=size, layout="constrained")
+    detectors, headings = [row.detector for row in corpus.ranked], [CLEAN, *corpus.levels]
+    rates = [[row.clean, *(corpus.corruptions[row.detector, c].mean for c in corpus.levels)] for row in corpus.ranked]
+    percent = np.array([[100 * getattr(cell, metric).value for cell in line] for line in rates])
+    name_inches, heading_inches = (0.25 + LETTER_INCHES * max(map(len, labels)) for labels in (detectors, headings))
+    left, bottom = max(1.1 * name_inches, 0.8 * heading_inches - 0.6), 0.7 * heading_inches + 0.1
+    figure = new_figure(max(6, left + 0.2 + 0.5 * len(headings)), bottom + 0.4 + 0.36 * len(detectors))
+    set_margins(figure, left=left, right=0.2, bottom=bottom, top=0.4)
     axes = figure.subplots()
     colours = colormaps["YlOrBr"].with_extremes(bad="#E6E6E6")
     axes.pcolormesh(
@@ -84,11 +143,11 @@ def heat_map(corpus: CorpusResults, metric: str, title: str) -> Figure:
     for (row, place), value in np.ndenumerate(percent):
         text = "n/a" if np.isnan(value) else f"{value:.{1 if value < 9.95 else 0}f}"
         colour = "white" if value > 0.62 * CHANCE_PERCENT else "black"
-        axes.text(place + 0.5, row + 0.5, text, ha="center", va="center", color=colour, in_layout=False)
-    axes.set_xticks(np.arange(1 + len(names)) + 0.5, [CLEAN, *names], rotation=40, ha="right", rotation_mode="anchor")
+        axes.text(place + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
+    axes.set_xticks(np.arange(len(headings)) + 0.5, headings, rotation=40, ha="right", rotation_mode="anchor")
     axes.set_yticks(np.arange(len(detectors)) + 0.5, detectors)
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    axes.set_title(title, fontweight="bold")
+    axes.set_title(title)
     return figure

@@ -1,149 +1,84 @@
-"""One HTML file that opens offline: figures and audio are embedded, and it has no script."""
+"""One HTML file that opens offline. Its figures are embedded, it has no script, and it names no clip."""
 
 import base64
 import io
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
-from matplotlib.figure import Figure
+from PIL import Image
 from ruamel.yaml import YAML
 
-from spoofgauge.audio.pcm import encode_pcm16, to_pcm16
-from spoofgauge.audio.samples import SAMPLE_RATE
-from spoofgauge.corruptions.recipe import CLEAN, Recipe
-from spoofgauge.report import figures, findings, studies, style
-from spoofgauge.report.run import CorpusResults, Row, Run, Study
-from spoofgauge.report.tables import write_tables
-from spoofgauge.storage.files import safe_name
-from spoofgauge.study.analysis import OVERALL
-from spoofgauge.versions import versions
-
-EXAMPLE_S = 5
-HEAT_MAPS = {"eer": "EER (%)", "fixed_error": "Error at the fixed threshold (%)"}
+from spoofgauge.metrics.intervals import Estimate
+from spoofgauge.report import findings, names
+from spoofgauge.report.breakdowns import breakdowns_of
+from spoofgauge.report.corpus_results import CorpusResults
+from spoofgauge.report.paper_tables import paper_tables
+from spoofgauge.study.rows import MetricRow
 
 
-def write_report(run: Run, resamples: int, break_margin: float, folder: Path) -> None:
-    write_tables(run, folder)
-    (folder / "figures").mkdir()
-    with style.styled(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's tables show any script
-        corpora = [_corpus_section(corpus, run, folder / "figures") for corpus in run.corpora]
-        study_sections = [_study_section(study, run, folder / "figures") for study in run.studies]
+def render_page(corpora: list[CorpusResults], folder: Path) -> str:
+    """`folder` already holds the figures and the audio."""
+    record = corpora[0].results.record
+
+    def embedded(name: str, kind: str) -> str:
+        return f"data:{kind};base64,{base64.b64encode((folder / name).read_bytes()).decode()}"
+
+    def embedded_image(figure: str) -> tuple[str, int]:
+        """Its address, and its width at 100 CSS pixels to the inch."""
+        png, _ = names.figure_files(figure)
+        with Image.open(folder / png) as image:
+            return embedded(png, "image/png"), round(100 * image.width / image.info["dpi"][0])
+
+    def audio_address(corpus: str, condition: str) -> str:
+        name = names.example(corpus, condition)
+        return embedded(name, "audio/flac") if record.report.audio is True else name
+
+    return _render(
+        "report.html.jinja",
+        corpora=corpora,
+        record=record,
+        params=_as_yaml(record.params),
+        paper_tables=paper_tables(corpora),
+        breakdowns_of=breakdowns_of,
+        examples_of=_examples_of,
+        audio_address=audio_address,
+        embedded_image=embedded_image,
+    )
+
+
+def render_overview(corpora: list[CorpusResults]) -> str:
+    """The ranking and the cautions, for a notebook."""
+    return _render("overview.html.jinja", corpora=corpora)
+
+
+def _render(template: str, **values: Any) -> str:
     environment = Environment(
         loader=PackageLoader("spoofgauge.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters |= {"figure": _figure, "with_code": _with_code}
-    page = environment.get_template("report.html.jinja").render(
-        run=run,
-        corpora=corpora,
-        studies=study_sections,
-        resamples=resamples,
-        break_margin=break_margin,
-        params=_as_yaml(run.params),
-        versions=versions(),
-        traits=findings.TRAITS,
-    )
-    (folder / "report.html").write_text(page, encoding="utf-8")
-    notes = [
-        f"Note on {section['results'].name}: {caution}\n" for section in corpora for caution in section["cautions"]
-    ]
-    (folder / "notes.txt").write_text("".join(notes), encoding="utf-8")
+    environment.filters |= {"figure": _figure, "with_code": _with_code, "kilohertz": findings.kilohertz}
+    environment.globals |= {"findings": findings, "names": names}
+    return environment.get_template(template).render(values)
 
 
-def _corpus_section(corpus: CorpusResults, run: Run, folder: Path) -> Row:
-    folder /= safe_name(corpus.name)
-    ranked = corpus.ranked()
-    order = [row["detector"] for row in ranked]
-    return {
-        "results": corpus,
-        "clean": corpus.conditions(corruption=CLEAN)[0],
-        "ranked": ranked,
-        "order": order,
-        "worst": {name: list(findings.worst_conditions(corpus, name)) for name in order},
-        "cautions": list(findings.cautions(corpus)),
-        "heat_maps": {
-            title: _embedded(figures.heat_map(corpus, metric, title), folder / f"heat_map_{metric}")
-            for metric, title in (HEAT_MAPS if corpus.recipes else {}).items()
-        },
-        "corruptions": [
-            {
-                "recipe": recipe,
-                "figure": _embedded(figures.curves(corpus, recipe, run.detectors), folder / safe_name(recipe.name)),
-                "clips": _clips(corpus, recipe),
-            }
-            for recipe in corpus.recipes
-        ],
-        "comparisons": corpus.rows("comparisons", condition=OVERALL if corpus.recipes else CLEAN),
-        "breakdowns": {by: _breakdown(corpus, by) for by in ("generator", "speaker")},
-    }
-
-
-def _breakdown(corpus: CorpusResults, by: str) -> dict[str, dict[str, Row]]:
-    """For each generator or speaker, each detector's clean figures and its worst acceptable condition."""
-    rate = "false_accept_rate" if by == "generator" else "fixed_accuracy"
-    acceptable = {row["condition"] for row in corpus.conditions(acceptable=True)} - {CLEAN}
-    cells: dict[str, dict[str, Row]] = {}
-    for row in corpus.rows("breakdowns", by=by):
-        cell = cells.setdefault(row["name"], {}).setdefault(row["detector"], {"worst": None})
-        if row["condition"] == CLEAN:
-            cell["clean"] = row
-        elif row["condition"] in acceptable:
-            worse = max if by == "generator" else min
-            cell["worst"] = worse(cell["worst"] or row, row, key=lambda candidate: candidate[rate])
-    return cells
-
-
-def _study_section(study: Study, run: Run, folder: Path) -> Row:
-    corpus = next(corpus for corpus in run.corpora if corpus.name == study.corpus)
-    rows = studies.study_rows(corpus, study)
-    figure = _embedded(studies.study_figure(study, rows, run.detectors), folder / f"study_{study.kind}")
-    differences = [] if study.kind == "speakers" else corpus.rows("comparisons", condition=OVERALL)
-    differences = [row for row in differences if {row["detector"], row["other"]} <= rows.keys()]
-    return {
-        "title": studies.TITLES[study.kind],
-        "study": study,
-        "rows": rows,
-        "figure": figure,
-        "comparisons": differences,
-    }
-
-
-def _clips(corpus: CorpusResults, recipe: Recipe) -> list[Row]:
+def _examples_of(corpus: CorpusResults, corruption: str) -> list[MetricRow]:
     """Clean, the harshest level that is still acceptable, and the harshest of all."""
-    if not corpus.examples:
+    if not (examples := corpus.results.examples.get(corpus.name)):
         return []
-    by_name = {row["condition"]: row for row in corpus.conditions()}
-    levels = [by_name[recipe.condition(level)] for level in recipe.mildest_first()]
-    chosen = [by_name[CLEAN], *[row for row in levels if row["acceptable"]][-1:], levels[-1]]
-    clips = {}
-    for row in chosen:
-        pcm, _ = to_pcm16(corpus.examples[row["condition"]][: EXAMPLE_S * SAMPLE_RATE])
-        clips[row["condition"]] = row | {
-            "words": findings.in_words(corpus, row),
-            "uri": _uri("audio/flac", encode_pcm16(pcm)),
-        }
-    return list(clips.values())
+    heard = corpus.heard_at(min(corpus.sample_rates, key=lambda rate: abs(rate - examples.sample_rate)))
+    levels = [heard[each.name] for each in sorted(corpus.levels[corruption], key=lambda each: each.severity)]
+    chosen = [heard[corpus.clean.condition], *[row for row in levels if row.acceptable][-1:], levels[-1]]
+    return list({row.condition: row for row in chosen if row.condition in examples.audio}.values())
 
 
-def _embedded(figure: Figure, stem: Path) -> Row:
-    return {"uri": _uri("image/png", style.save(figure, stem)), "width": round(100 * figure.get_figwidth())}
-
-
-def _uri(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
-
-
-def _figure(row: Row, name: str, scale: float = 100, digits: int = 1) -> Markup:
+def _figure(figure: Estimate, scale: float = 100, digits: int = 1) -> Markup:
     """A table cell's value with its interval; in per cent unless told otherwise."""
-    value, low, high = (row[f"{name}{end}"] for end in ("", "_low", "_high"))
-    if value is None:
+    if not figure.is_defined:
         return Markup('<span class="quiet">undefined</span>')
-    interval = "" if low is None else f" <small>[{scale * low:.{digits}f}, {scale * high:.{digits}f}]</small>"
-    return Markup(f"{scale * value:.{digits}f}{interval}")
+    value, low, high = (f"{scale * number:z.{digits}f}" for number in (figure.value, figure.low, figure.high))
+    return Markup(f"{value} <small>[{low}, {high}]</small>" if figure.has_interval else value)
 
 
 def _with_code(text: str) -> Markup:

@@ -1,86 +1,50 @@
-"""The tables as files: CSV, JSON and LaTeX. Users' names stay text in all of them."""
+"""The tables as CSV, and the summary of them."""
 
-import json
-import re
+import io
 from pathlib import Path
 
 import polars as pl
 
-from spoofgauge.corruptions.catalogue import FAMILIES
-from spoofgauge.report.run import CorpusResults, Row, Run
+from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.report import findings
+from spoofgauge.report.corpus_results import CorpusResults
+from spoofgauge.report.summary import Summary
+from spoofgauge.storage.files import read_text
+from spoofgauge.study.rows import DetectorRow
 
-SUMMARY_FIGURES = ("clean_eer", "clean_accuracy", "mean_eer", "mean_accuracy", "mean_fixed_error", "evasion_rate")
-_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # after a line break, these two would be read as its options
-    "*": "{*}",
-    "\n": " ",
-}
-
-
-def write_tables(run: Run, folder: Path) -> None:
-    (folder / "tables").mkdir()
-    for name, table in run.tables.items():
-        write_csv(table, folder / ("" if name == "metrics" else "tables") / f"{name}.csv")
-    summary = {
-        corpus.name: {row["detector"]: _summary(corpus, row) for row in corpus.ranked()} for corpus in run.corpora
-    }
-    (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
-    (folder / "tables" / "robustness.tex").write_text("\n".join(map(latex_table, run.corpora)), encoding="utf-8")
+_TEXT = pl.col(pl.String)
+_FORMULA = r"'*[=+\-@\t\r]"  # with the apostrophes, so that reading can undo what writing does
 
 
 def write_csv(table: pl.DataFrame, path: Path) -> None:
     """A spreadsheet would run text that starts like a formula, so that gets a leading apostrophe."""
-    text = pl.col(pl.String)
-    is_formula = text.str.contains(r"^[=+\-@\t\r]") & ~text.str.contains(r"^-[\d.]+(e[+-]?\d+)?$")
-    defused = pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
-    table.with_columns(defused, pl.col(pl.Float64).round_sig_figs(10)).write_csv(path)
+    is_formula = _TEXT.str.contains(f"^{_FORMULA}") & ~_TEXT.str.contains(r"^-[\d.]+(e[+-]?\d+)?$")
+    with path.open("wb") as file:
+        table.with_columns(pl.when(is_formula).then("'" + _TEXT).otherwise(_TEXT).name.keep()).write_csv(file)
 
 
-def _summary(corpus: CorpusResults, row: Row) -> Row:
-    figures = {name: row[name] for name in SUMMARY_FIGURES}
-    for family in corpus.rows("families", detector=row["detector"]):
-        figures |= {f"{family['family']}_{name}": family[f"mean_{name}"] for name in ("eer", "accuracy")}
-    return {name: round(value, 6) for name, value in figures.items() if value is not None}
+def read_csv(path: Path, schema: pl.Schema) -> pl.DataFrame:
+    """A column that the file lacks is undefined."""
+    try:
+        table = pl.read_csv(io.StringIO(read_text(path)), schema_overrides=dict(schema))
+    except pl.exceptions.PolarsError:
+        raise SpoofgaugeError(f"{path} is damaged. Restore it, or run the study again.") from None
+    table = pl.concat([pl.DataFrame(schema=schema), table], how="diagonal").select(schema.names())
+    return table.with_columns(_TEXT.str.replace(f"^'({_FORMULA})", "$1"))
 
 
-def latex_text(text: str) -> str:
-    return re.sub(".", lambda match: _LATEX.get(match.group(), match.group()), text, flags=re.DOTALL)
+def summary_of(corpora: list[CorpusResults]) -> Summary:
+    return {corpus.name: {row.detector: _main_figures(corpus, row) for row in corpus.ranked} for corpus in corpora}
 
 
-def latex_table(corpus: CorpusResults) -> str:
-    cells = {(row["detector"], row["family"]): row for row in corpus.rows("families")}
-    families = [family for family in FAMILIES if any(present == family for _, present in cells)]
-    lines = [
-        [latex_text(row["detector"]), _latex_figure(row, "clean_eer")]
-        + [_latex_figure(cells[row["detector"], family], "mean_eer") for family in families]
-        + [_latex_figure(row, "evasion_rate")]
-        for row in corpus.ranked()
-    ]
-    heading = ["Detector", "Clean", *(family.capitalize() for family in families), "Evasion rate"]
-    caption = (
-        rf"EER (\%) on {latex_text(corpus.name)}: clean, and each family's mean over conditions with ViSQOL $\geq 3$. "
-        r"Brackets give 95\,\% intervals."
-    )
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}",
-            rf"\begin{{table*}}\centering\small\caption{{{caption}}}",
-            rf"\begin{{tabular}}{{l{'r' * (len(heading) - 1)}}}\toprule",
-            " & ".join(heading) + r" \\ \midrule",
-            *(" & ".join(line) + r" \\" for line in lines),
-            "\\bottomrule\\end{tabular}\\end{table*}\n",
-        ]
-    )
+def notes_of(corpora: list[CorpusResults]) -> str:
+    return "".join(f"Note on {corpus.name}: {note}\n" for corpus in corpora for note in findings.cautions(corpus))
 
 
-def _latex_figure(row: Row, name: str) -> str:
-    value, low, high = (row[f"{name}{end}"] for end in ("", "_low", "_high"))
-    if value is None:
-        return "--"
-    return f"{100 * value:.1f}" + ("" if low is None else rf" {{\scriptsize[{100 * low:.1f}, {100 * high:.1f}]}}")
+def _main_figures(corpus: CorpusResults, row: DetectorRow) -> dict[str, float]:
+    figures = {f"{kind}_{name}": rate for kind in ("clean", "mean") for name, rate in vars(getattr(row, kind)).items()}
+    figures |= {"evasion_rate": row.evasion_rate, "accusation_rate": row.accusation_rate}
+    for (detector, family), mean in corpus.families.items():
+        if detector == row.detector:
+            figures |= {f"{family}_eer": mean.eer, f"{family}_accuracy": mean.accuracy}
+    return {name: round(figure.value, 6) for name, figure in figures.items() if figure.is_defined}

@@ -1,180 +1,192 @@
-"""Every table of a run, for one corpus, from per-clip scores and per-clip quality."""
+"""The rows of every table for one corpus, from its measurements."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from spoofgauge.corpora.labels import GENUINE
-from spoofgauge.metrics.intervals import Bootstrap, trials_behind
-from spoofgauge.metrics.rates import Floats, evaluate
-from spoofgauge.quality import ACCEPTABLE_VISQOL
+from spoofgauge.corruptions.recipe import CLEAN
+from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.metrics.intervals import Bootstrap, Estimate
+from spoofgauge.metrics.rates import Floats
+from spoofgauge.quality import ACCEPTABLE_VISQOL, mean_visqol
+from spoofgauge.study import rows
 from spoofgauge.study.breakdowns import Breakdowns
+from spoofgauge.study.conditions import Condition
+from spoofgauge.study.measurements import Measurements
+from spoofgauge.study.settings import StudySettings
+from spoofgauge.study.shortcuts import shortcut_rows
+from spoofgauge.study.thresholds import LabelledScores, fixed_threshold
 
-Row = dict[str, Any]
-Figures = dict[str, Floats]
+Figures = dict[str, Floats]  # by metric: the value, and then each resample's
 
-SUMMARISED = ("eer", "accuracy", "fixed_error")
-OVERALL = "all acceptable"
-TABLES = ("metrics", "detectors", "families", "corruptions", "comparisons", "breakdowns", "shortcuts")
-
-
-@dataclass(frozen=True)
-class Condition:
-    name: str
-    corruption: str
-    level: str
-    family: str
-    severity: int  # 0 for a corruption's mildest level
-    visqol: Floats  # for each clip; NaN where there is none
-    snr_db: Floats
-    mean_visqol: float
-
-    @property
-    def acceptable(self) -> bool:
-        return self.mean_visqol >= ACCEPTABLE_VISQOL
-
-    def described(self) -> Row:
-        return {"condition": self.name, "corruption": self.corruption, "level": self.level}
+AVERAGED = [field.name for field in fields(rows.Rates)]
 
 
-@dataclass(frozen=True)
-class Scored:
-    scores: Sequence[Floats]  # for each condition
-    threshold: float
-    threshold_source: str
+def tables_of(measured: Measurements, settings: StudySettings) -> dict[str, pl.DataFrame]:
+    units = measured.clips[measured.resample_by]
+    if (units == "").any():
+        raise SpoofgaugeError(f"some clips of {measured.corpus} name no speaker. Remove `resample_by: speaker`.")
+    statistics, breakdowns = settings.statistics, Breakdowns(measured.clips)
+    bootstrap = Bootstrap(units.rank("dense").to_numpy(), measured.is_genuine, statistics.resamples, settings.seed)
+    detectors = [_Detector(name, measured, bootstrap, breakdowns) for name in measured.detectors]
+    corruption_rows = (row for one in detectors for row in one.corruption_rows(statistics.break_margin))
+    comparison_rows = (row for one, other in combinations(detectors, 2) for row in one.comparison_rows(other))
+    return {
+        "metrics": rows.to_table(rows.MetricRow, (row for one in detectors for row in one.metric_rows)),
+        "detectors": rows.to_table(rows.DetectorRow, (one.summary_row for one in detectors)),
+        "families": rows.to_table(rows.FamilyRow, (row for one in detectors for row in one.family_rows())),
+        "corruptions": rows.to_table(rows.CorruptionRow, corruption_rows),
+        "comparisons": rows.to_table(rows.ComparisonRow, comparison_rows),
+        "breakdowns": pl.concat(table for one in detectors for table in one.breakdowns),
+        "shortcuts": rows.to_table(rows.ShortcutRow, shortcut_rows(measured, bootstrap)),
+    }
 
 
 @dataclass
-class Analysis:
-    """The first condition is `clean`. All arrays follow the order of `clips`."""
+class _Detector:
+    """One detector's figures. Its scores are let go as soon as these are known."""
 
-    clips: pl.DataFrame
-    conditions: Sequence[Condition]
+    name: str
+    measured: Measurements
     bootstrap: Bootstrap
-    break_margin: float
-    rows: dict[str, list[Row]] = field(default_factory=lambda: defaultdict(list))
+    parts: Breakdowns
 
-    def tables(self, detectors: Mapping[str, Callable[[], Scored]]) -> dict[str, list[Row]]:
-        """Scores are loaded one detector at a time, which bounds memory."""
-        self._breakdowns = Breakdowns(self.clips)
-        self._trials = trials_behind(self.bootstrap.is_genuine)
-        self._acceptable = [n for n, condition in enumerate(self.conditions) if n and condition.acceptable]
-        figures = {name: self._detector(name, load()) for name, load in detectors.items()}
-        self.rows["comparisons"] += self._comparisons(figures)
-        return self.rows
+    def __post_init__(self) -> None:
+        given = self.measured.detectors[self.name]
+        self.corpus, self.is_genuine = self.measured.corpus, self.bootstrap.is_genuine
+        self.sample_rate, self.quality = given.sample_rate, self.measured.quality[given.sample_rate]
+        loaded = given.load()
+        scores = {c.name: self._checked(c, loaded[c.name]) for c in self.measured.conditions}
+        self.threshold = fixed_threshold(
+            user=given.user_threshold,
+            validation=given.validation,
+            checkpoint=given.checkpoint_threshold,
+            clean_test=LabelledScores(scores[CLEAN], self.is_genuine),
+        )
+        self.figures = {name: self.bootstrap.measure(found, self.threshold.log_odds) for name, found in scores.items()}
+        self.metric_rows = [self._metric_row(condition) for condition in self.measured.conditions]
+        self.breakdowns = [self._breakdown(condition, scores[condition.name]) for condition in self.measured.conditions]
+        acceptable = {row.condition for row in self.metric_rows if row.acceptable}
+        self.counted = [condition for condition in self.measured.conditions[1:] if condition.name in acceptable]
+        self.summary_row = self._summary_row(scores)
 
-    def _detector(self, detector: str, scored: Scored) -> list[Figures]:
-        figures: list[Figures] = []
-        for condition, scores in zip(self.conditions, scored.scores, strict=True):
-            found = self.bootstrap.measure(scores, scored.threshold)
-            figures.append({name: found[name] for name in SUMMARISED})
-            names = {"detector": detector, **condition.described()}
-            self.rows["metrics"].append(names | self._condition_row(condition, found, figures[0], scored))
-            self.rows["breakdowns"] += (names | row for row in self._breakdowns.rows(scores, scored.threshold))
-        for family in dict.fromkeys(self.conditions[n].family for n in self._acceptable):
-            chosen = [n for n in self._acceptable if self.conditions[n].family == family]
-            self.rows["families"].append(
-                {"detector": detector, "family": family, **self._mean_columns(figures, chosen)}
-            )
-        for corruption in dict.fromkeys(condition.corruption for condition in self.conditions[1:]):
-            self.rows["corruptions"].append({"detector": detector, **self._corruption_row(corruption, figures)})
-        self.rows["detectors"].append({"detector": detector, **self._summary_row(figures, scored)})
-        return figures
+    def _checked(self, condition: Condition, scores: NDArray[np.floating]) -> Floats:
+        ids, whose = self.measured.clips["id"], f"{self.name} under {condition.name}"
+        if len(scores) != len(ids):
+            raise SpoofgaugeError(f"{whose} has {len(scores):,} scores for {len(ids):,} clips. Score them again.")
+        if not (is_finite := np.isfinite(scores)).all():
+            raise SpoofgaugeError(f"{whose} has no finite score for {ids[int(is_finite.argmin())]}. Score it again.")
+        return np.asarray(scores, np.float64)
 
-    def _condition_row(self, condition: Condition, found: Figures, clean: Figures, scored: Scored) -> Row:
-        genuines = int(self.bootstrap.is_genuine.sum())
-        return {
-            "family": condition.family,
-            "n_genuine": genuines,
-            "n_fake": len(self.clips) - genuines,
-            "visqol": condition.mean_visqol,
-            "visqol_missing": int(np.isnan(condition.visqol).sum()),
-            "snr_db": _mean(condition.snr_db),
-            "acceptable": condition.acceptable,
-            **self.bootstrap.metric_columns(found),
-            "threshold": scored.threshold,
-            "threshold_source": scored.threshold_source,
-            **self.bootstrap.columns("eer_change", found["eer"] - clean["eer"]),
-            **self.bootstrap.columns("fixed_error_change", found["fixed_error"] - clean["fixed_error"]),
+    def _metric_row(self, condition: Condition) -> rows.MetricRow:
+        found, clean = self.figures[condition.name], self.figures[CLEAN]
+        visqol, clean_visqol = (np.asarray(self.quality.visqol[name], np.float64) for name in (condition.name, CLEAN))
+        quality, snr_db = mean_visqol(visqol, clean_visqol), self.quality.snr_db.get(condition.name, np.empty(0))
+        snr_db = snr_db[~np.isnan(snr_db)]
+        changes = {
+            f"{name}_change": Estimate(*[float(found[name][0]) * 0] * 3)  # none, or undefined
+            if condition.name == CLEAN
+            else self.bootstrap.difference(name, found[name], clean[name])
+            for name in ("eer", "fixed_error")
         }
+        return rows.MetricRow(
+            corpus=self.corpus,
+            detector=self.name,
+            condition=condition.name,
+            corruption=condition.corruption,
+            level=condition.level,
+            family=condition.family,
+            n_genuine=int(self.is_genuine.sum()),
+            n_fake=int((~self.is_genuine).sum()),
+            visqol=quality,
+            visqol_missing=int(np.isnan(visqol).sum()),
+            snr_db=float(snr_db.mean(dtype=np.float64)) if len(snr_db) else math.nan,
+            acceptable=quality >= ACCEPTABLE_VISQOL,
+            threshold=self.threshold.log_odds,
+            threshold_source=self.threshold.source,
+            sample_rate=self.sample_rate,
+            **self.bootstrap.estimates(found) | changes,
+        )
 
-    def _means(self, figures: list[Figures], chosen: Sequence[int]) -> Figures:
+    def _breakdown(self, condition: Condition, scores: Floats) -> pl.DataFrame:
+        names = {"corpus": self.corpus, "detector": self.name, "condition": condition.name}
+        names |= {"corruption": condition.corruption, "level": condition.level}
+        found = [names | row for row in self.parts.rows(scores, self.threshold.log_odds)]
+        return pl.DataFrame(found, rows.schema_of(rows.BreakdownRow)).fill_nan(None)
+
+    def _summary_row(self, scores: dict[str, Floats]) -> rows.DetectorRow:
+        is_right = (scores[CLEAN] >= self.threshold.log_odds) == self.is_genuine
+        has_quality = ~np.isnan(self.quality.visqol[CLEAN])
+        was_tried, turns = np.zeros_like(is_right), np.zeros_like(is_right)
+        for condition in self.measured.conditions[1:]:
+            sounds_acceptable = self.quality.visqol[condition.name] >= ACCEPTABLE_VISQOL
+            was_tried |= sounds_acceptable
+            turns |= sounds_acceptable & ((scores[condition.name] >= self.threshold.log_odds) != self.is_genuine)
+        caught, accepted = is_right & ~self.is_genuine, is_right & self.is_genuine
+        # A clip without a ViSQOL score could never count as turned, so it must not count as having held.
+        evasion, accusation = (
+            self.bootstrap.share(turns, among & has_quality) if (among & was_tried).any() else Estimate()
+            for among in (caught, accepted)
+        )
+        return rows.DetectorRow(
+            corpus=self.corpus,
+            detector=self.name,
+            clean=self._rates(self.measured.conditions[:1]),
+            mean=self._rates(self.counted),
+            evasion_rate=evasion,
+            fakes_caught=int(caught.sum()),
+            accusation_rate=accusation,
+            genuine_accepted=int(accepted.sum()),
+            threshold=self.threshold.log_odds,
+            threshold_source=self.threshold.source,
+            lowest_score=float(min(map(np.min, scores.values()))),
+            highest_score=float(max(map(np.max, scores.values()))),
+            sample_rate=self.sample_rate,
+            n_acceptable=len(self.counted),
+        )
+
+    def _mean(self, metric: str, chosen: Sequence[Condition]) -> Floats:
         """Each corruption weighs the same, however many of its levels are chosen."""
-        corruptions = [self.conditions[n].corruption for n in chosen]
-        weights = [1 / corruptions.count(corruption) for corruption in corruptions]
         if not chosen:
-            return {name: figures[0][name] * math.nan for name in SUMMARISED}
-        return {name: np.average([figures[n][name] for n in chosen], axis=0, weights=weights) for name in SUMMARISED}
+            return self.figures[CLEAN][metric] * math.nan
+        corruptions = [condition.corruption for condition in chosen]
+        weights = [1 / corruptions.count(corruption) for corruption in corruptions]
+        return np.average([self.figures[condition.name][metric] for condition in chosen], axis=0, weights=weights)
 
-    def _mean_columns(self, figures: list[Figures], chosen: Sequence[int], prefix: str = "mean") -> Row:
-        row: Row = {}
-        for name, figure in self._means(figures, chosen).items():
-            # A mean over conditions is tighter than any one of them, so only a mean with no spread needs the floor.
-            trials = self._trials[name] if len(chosen) == 1 or not np.ptp(figure) else None
-            row |= self.bootstrap.columns(f"{prefix}_{name}", figure, trials)
-        return row
+    def _rates(self, chosen: Sequence[Condition]) -> rows.Rates:
+        return rows.Rates(*(self.bootstrap.estimate(metric, self._mean(metric, chosen)) for metric in AVERAGED))
 
-    def _corruption_row(self, corruption: str, figures: list[Figures]) -> Row:
-        levels = [n for n, condition in enumerate(self.conditions) if condition.corruption == corruption]
-        rises = {n: figures[n]["fixed_error"] - figures[0]["fixed_error"] for n in levels}
-        broken = [
-            self.conditions[n]
-            for n, rise in rises.items()
-            if rise[0] >= self.break_margin - 1e-12 and not self.bootstrap.interval(rise)[0] <= 0
-        ]
-        mildest = min(broken, key=lambda condition: condition.severity, default=None)
-        return {
-            "corruption": corruption,
-            "breaks_at": mildest and mildest.level,
-            "breaks_at_acceptable": mildest and mildest.acceptable,
-            **self._mean_columns(figures, [n for n in levels if n in self._acceptable]),
-        }
+    def family_rows(self) -> Iterator[rows.FamilyRow]:
+        for family in dict.fromkeys(condition.family for condition in self.counted):
+            chosen = [condition for condition in self.counted if condition.family == family]
+            yield rows.FamilyRow(self.corpus, self.name, family, self._rates(chosen))
 
-    def _summary_row(self, figures: list[Figures], scored: Scored) -> Row:
-        caught = ~self.bootstrap.is_genuine & (scored.scores[0] < scored.threshold)
-        evades = np.zeros(len(caught), bool)
-        for condition, scores in zip(self.conditions[1:], scored.scores[1:], strict=True):
-            evades |= (scores >= scored.threshold) & (condition.visqol >= ACCEPTABLE_VISQOL)
-        evasion = self.bootstrap.share(evades, caught) * (1 if len(self.conditions) > 1 else math.nan)
-        return {
-            **self._mean_columns(figures, [0], "clean"),
-            **self._mean_columns(figures, self._acceptable),
-            **self.bootstrap.columns("evasion_rate", evasion, int(caught.sum())),
-            "fakes_caught": int(caught.sum()),
-            "threshold": scored.threshold,
-            "threshold_source": scored.threshold_source,
-            "lowest_score": float(min(map(np.min, scored.scores))),
-            "highest_score": float(max(map(np.max, scored.scores))),
-        }
+    def corruption_rows(self, break_margin: float) -> Iterator[rows.CorruptionRow]:
+        severity = {condition.name: condition.severity for condition in self.measured.conditions}
+        for corruption in dict.fromkeys(condition.corruption for condition in self.measured.conditions[1:]):
+            broken = [
+                row
+                for row in self.metric_rows
+                if row.corruption == corruption
+                and row.fixed_error_change.value >= break_margin - 1e-12
+                and not row.fixed_error_change.low <= 0
+            ]
+            mildest = min(broken, key=lambda row: severity[row.condition], default=None)
+            level, is_acceptable = (mildest.level, mildest.acceptable) if mildest else (None, None)
+            mean = self._rates([condition for condition in self.counted if condition.corruption == corruption])
+            yield rows.CorruptionRow(self.corpus, self.name, corruption, level, is_acceptable, mean)
 
-    def _comparisons(self, figures: Mapping[str, list[Figures]]) -> Iterator[Row]:
-        names = [OVERALL, *(condition.name for condition in self.conditions)]
-        with_mean = {name: [self._means(found, self._acceptable), *found] for name, found in figures.items()}
-        for first, second in combinations(figures, 2):
-            for condition, one, other in zip(names, with_mean[first], with_mean[second], strict=True):
-                row: Row = {"detector": first, "other": second, "condition": condition}
-                for name in ("eer", "fixed_error"):
-                    row |= self.bootstrap.columns(f"{name}_difference", one[name] - other[name])
-                yield row
-
-
-def shortcut_rows(traits: pl.DataFrame, clips: pl.DataFrame, bootstrap: Bootstrap) -> Iterator[Row]:
-    """The EER that each trait of the clean clips reaches alone, in whichever direction is better."""
-    is_genuine = (clips["label"] == GENUINE).to_numpy()
-    for trait in traits.columns:
-        values = traits[trait].to_numpy().astype(np.float64)
-        genuine_is_higher = not evaluate(values[is_genuine], values[~is_genuine]).auroc < 0.5
-        eer = bootstrap.measure(values if genuine_is_higher else -values, 0)["eer"]
-        columns = bootstrap.columns("eer", eer, trials_behind(is_genuine)["eer"])
-        yield {"trait": trait, "higher_in": "genuine" if genuine_is_higher else "fake", **columns}
-
-
-def _mean(values: Floats) -> float:
-    present = values[~np.isnan(values)]
-    return float(present.mean()) if len(present) else math.nan
+    def comparison_rows(self, other: "_Detector") -> Iterator[rows.ComparisonRow]:
+        """Means are compared over the conditions that are acceptable to both, each at its own sample rate."""
+        shared = [condition for condition in self.counted if condition in other.counted]
+        for name, chosen in [(rows.OVERALL, shared), *((each.name, [each]) for each in self.measured.conditions)]:
+            eer, fixed_error = (
+                self.bootstrap.difference(metric, self._mean(metric, chosen), other._mean(metric, chosen))
+                for metric in ("eer", "fixed_error")
+            )
+            yield rows.ComparisonRow(self.corpus, self.name, other.name, name, eer, fixed_error, len(chosen))

@@ -1,45 +1,39 @@
 """Gather per-clip scores and quality, and derive every table."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 import polars as pl
 
+from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.corpora.labels import GENUINE
-from spoofgauge.corruptions.levels import label
+from spoofgauge.corpora.screening import DUPLICATE, UNREADABLE
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.metrics.intervals import Bootstrap
-from spoofgauge.metrics.rates import evaluate, last_resort_threshold
 from spoofgauge.project.plan import Job, Plan
-from spoofgauge.quality import mean_visqol
 from spoofgauge.storage import parquet
-from spoofgauge.study.analysis import TABLES, Analysis, Condition, Scored, shortcut_rows
-
-TRAITS = ("duration_s", "leading_silence_s", "level_dbfs")
+from spoofgauge.study.conditions import conditions_of
+from spoofgauge.study.measurements import ByCondition, DetectorScores, Measurements, Quality
+from spoofgauge.study.results import analyse
+from spoofgauge.study.thresholds import LabelledScores
 
 
 def metrics(job: Job, plan: Plan, folder: Path) -> None:
-    rows: dict[str, list[dict[str, object]]] = defaultdict(list)
-    for corpus in plan.params.tested_corpora:
-        for name, found in _Corpus(corpus, plan).tables().items():
-            rows[name] += [{"corpus": corpus, **row} for row in found]
-    for name in TABLES:
-        table = (
-            pl.DataFrame(rows[name], infer_schema_length=None)
-            if rows[name]
-            else pl.DataFrame(schema={"corpus": pl.String})
-        )
-        table.fill_nan(None).write_parquet(folder / f"{name}.parquet")
+    for name, table in analyse(plan.params, measurements(plan)).tables.items():
+        table.write_parquet(folder / f"{name}.parquet")
+
+
+def measurements(plan: Plan) -> list[Measurements]:
+    return [_Corpus(corpus, plan).measurements() for corpus in plan.params.tested_corpora]
 
 
 def validation_threshold(plan: Plan, detector: str) -> float | None:
     """The detector's threshold on the first corpus whose validation split it has scored."""
     for job in plan.of_rule("score"):
         if (job.detector, job.split) == (detector, "validation") and Path(job.output).exists():
-            return _Corpus(job.corpus, plan).validation_threshold(detector)
+            scores = _Corpus(job.corpus, plan).validation(detector)
+            return scores.equal_error_threshold() if scores else None
     return None
 
 
@@ -49,18 +43,22 @@ class _Corpus:
         self.jobs = [job for job in plan.jobs.values() if job.corpus == name]
         self.manifest = plan.read_manifest(name)
         self.clips = self.manifest.filter(split="test")
-        self.is_genuine = (self.clips["label"] == GENUINE).to_numpy()
 
-    def tables(self) -> dict[str, list[dict[str, object]]]:
-        statistics, units = self.params.statistics, self.clips[self.params.corpora[self.name].resample_by]
-        if (units == "").any():
-            raise SpoofgaugeError(f"some clips of {self.name} name no speaker. Remove `resample_by: speaker`.")
-        bootstrap = Bootstrap(units.rank("dense").to_numpy(), self.is_genuine, statistics.resamples, self.params.seed)
+    def measurements(self) -> Measurements:
         quality = self._by_condition(self._jobs("quality"), "quality", self.clips)
-        self.conditions = list(self._conditions(quality))
-        analysis = Analysis(self.clips, self.conditions, bootstrap, statistics.break_margin)
-        tables = analysis.tables({name: partial(self._scored, name) for name in self.params.detectors})
-        return tables | {"shortcuts": list(shortcut_rows(quality[CLEAN].select(TRAITS), self.clips, bootstrap))}
+        visqol, snr_db = (
+            {name: t[column].to_numpy() for name, t in quality.items()} for column in ("visqol", "snr_db")
+        )
+        return Measurements(
+            corpus=self.name,
+            clips=self.clips.select("id", "label", "group", "speaker", "generator", "^by_.*$"),
+            conditions=conditions_of(self.params.recipes_of(self.name)),
+            quality={SAMPLE_RATE: Quality(visqol, snr_db, quality[CLEAN])},
+            detectors={name: self._detector(name) for name in self.params.detectors},
+            resample_by=self.params.corpora[self.name].resample_by,
+            unreadable=len(self.manifest.filter(split=UNREADABLE)),
+            duplicates=len(self.manifest.filter(split=DUPLICATE)),
+        )
 
     def _jobs(self, *rules: str, detector: str = "", split: str = "test") -> list[Job]:
         return [job for job in self.jobs if job.rule in rules and (job.detector, job.split) == (detector, split)]
@@ -83,38 +81,25 @@ class _Corpus:
             tables[condition] = table.drop("id", "condition")
         return tables
 
-    def _conditions(self, quality: dict[str, pl.DataFrame]) -> Iterable[Condition]:
-        described = [(CLEAN, CLEAN, "", CLEAN, 0)] + [
-            (recipe.condition(level), recipe.name, label(level), recipe.family, recipe.mildest_first().index(level))
-            for recipe in self.params.recipes_of(self.name)
-            for level in recipe.levels
-        ]
-        for names in described:
-            visqol, snr_db = (quality[names[0]][column].to_numpy() for column in ("visqol", "snr_db"))
-            yield Condition(*names, visqol, snr_db, mean_visqol(visqol, quality[CLEAN]["visqol"].to_numpy()))
+    def _scores(self, detector: str) -> dict[str, pl.DataFrame]:
+        return self._by_condition(self._jobs("score", "import_scores", detector=detector), "scores", self.clips)
 
-    def _scored(self, detector: str) -> Scored:
-        tables = self._by_condition(self._jobs("score", "import_scores", detector=detector), "scores", self.clips)
-        scores = [tables[condition.name]["score"].to_numpy() for condition in self.conditions]
-        return Scored(scores, *self._threshold(detector, tables[CLEAN]))
+    def _load(self, detector: str) -> ByCondition:
+        return {condition: table["score"].to_numpy() for condition, table in self._scores(detector).items()}
 
-    def validation_threshold(self, detector: str) -> float | None:
-        jobs, clips = (
-            self._jobs("score", detector=detector, split="validation"),
-            self.manifest.filter(split="validation"),
+    def _detector(self, name: str) -> DetectorScores:
+        settings = self.params.detectors[name]
+        return DetectorScores(
+            load=partial(self._load, name),
+            validation=self.validation(name),
+            user_threshold=settings.threshold_in_log_odds(),
+            checkpoint_threshold=self._scores(name)[CLEAN]["checkpoint_threshold"][0],
+            user_declares_scale=settings.kind not in ("architecture", "huggingface"),
         )
-        return _equal_error_threshold(self._by_condition(jobs, "scores", clips)[CLEAN], clips) if jobs else None
 
-    def _threshold(self, detector: str, clean: pl.DataFrame) -> tuple[float, str]:
-        if (given := self.params.detectors[detector].threshold_in_log_odds()) is not None:
-            return given, "user"
-        if (validated := self.validation_threshold(detector)) is not None:
-            return validated, "validation"
-        if (trained := clean["checkpoint_threshold"][0]) is not None:
-            return trained, "training validation"
-        return last_resort_threshold(_equal_error_threshold(clean, self.clips))
-
-
-def _equal_error_threshold(scores: pl.DataFrame, clips: pl.DataFrame) -> float:
-    is_genuine = clips["label"] == GENUINE
-    return evaluate(scores["score"].filter(is_genuine), scores["score"].filter(~is_genuine)).threshold
+    def validation(self, detector: str) -> LabelledScores | None:
+        if not (jobs := self._jobs("score", detector=detector, split="validation")):
+            return None
+        clips = self.manifest.filter(split="validation")
+        scores = self._by_condition(jobs, "scores", clips)[CLEAN]["score"]
+        return LabelledScores(scores.to_numpy(), (clips["label"] == GENUINE).to_numpy())

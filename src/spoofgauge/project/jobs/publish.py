@@ -1,24 +1,13 @@
 """Copy the current results to their fixed names, and sum them up. This runs every time, so they are never stale."""
 
-import json
 import shutil
 from pathlib import Path
-
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from spoofgauge.models.checkpoint_info import CURVES
 from spoofgauge.project import paths
 from spoofgauge.project.plan import Plan
+from spoofgauge.report.summary import print_summary
 from spoofgauge.storage.files import PARTIAL_PREFIX, atomic, remove, safe_name, write_text
-
-COLUMNS = {
-    "clean_eer": "Clean EER",
-    "mean_eer": "Mean EER",
-    "mean_fixed_error": "Fixed-threshold error",
-    "evasion_rate": "Evasion",
-}
 
 
 def publish(plan: Plan) -> None:
@@ -31,16 +20,7 @@ def publish(plan: Plan) -> None:
                 source, partial
             )
     _publish_curves(plan)
-    console = Console(highlight=False)
-    for corpus, detectors in json.loads((current / "summary.json").read_bytes()).items():
-        table = Table("Detector", title=Text(corpus), caption="Means are over conditions with ViSQOL of 3 or more.")
-        for heading in COLUMNS.values():
-            table.add_column(heading, justify="right")
-        for name, figures in detectors.items():
-            table.add_row(Text(name), *(f"{figures[key]:.1%}" if key in figures else "undefined" for key in COLUMNS))
-        console.print(table)
-    print((current / "notes.txt").read_text(encoding="utf-8"), end="")
-    print(f"Report: {(paths.RESULTS / 'report.html').resolve()}")
+    print_summary(paths.RESULTS)
 
 
 def _publish_curves(plan: Plan) -> None:

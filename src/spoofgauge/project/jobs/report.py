@@ -1,52 +1,30 @@
 """Everything that a run leaves in results/."""
 
+from dataclasses import replace
 from pathlib import Path
-
-import polars as pl
 
 from spoofgauge.audio.samples import Audio
 from spoofgauge.corpora.labels import GENUINE
-from spoofgauge.corpora.screening import DUPLICATE, UNREADABLE
 from spoofgauge.project.jobs.conditions import conditions_of, tar_of
+from spoofgauge.project.jobs.metrics import measurements
 from spoofgauge.project.plan import Job, Plan
-from spoofgauge.report.page import write_report
-from spoofgauge.report.run import CorpusResults, Run, Study
+from spoofgauge.report.writing import write_results
 from spoofgauge.storage import shards
-from spoofgauge.study.analysis import TABLES
+from spoofgauge.study.measurements import Examples
+from spoofgauge.study.results import analyse
 
 
 def report(job: Job, plan: Plan, folder: Path) -> None:
-    params = plan.params
-    tables = {name: pl.read_parquet(job.paths("metrics")[0] / f"{name}.parquet") for name in TABLES}
-    corpora = []
-    for corpus in params.tested_corpora:
-        manifest = plan.read_manifest(corpus)
-        corpora.append(
-            CorpusResults(
-                name=corpus,
-                tables={name: table.filter(corpus=corpus) for name, table in tables.items()},
-                recipes=params.recipes_of(corpus),
-                units=manifest.filter(split="test")[params.corpora[corpus].resample_by].n_unique(),
-                unit_name=params.corpora[corpus].resample_by,
-                unreadable=len(manifest.filter(split=UNREADABLE)),
-                duplicates=len(manifest.filter(split=DUPLICATE)),
-                own_detectors=[name for name, d in params.detectors.items() if not (d.architecture or d.huggingface)],
-                examples=_examples(
-                    [j for j in map(plan.jobs.__getitem__, job.inputs["examples"]) if j.corpus == corpus], plan
-                ),
-            )
-        )
-    studies = [
-        Study(kind, study.corpus or params.tested_corpora[0], study.detectors or list(params.detectors), study.speakers)
-        for kind, study in params.studies
-        if study
+    params, examples = plan.params, [plan.jobs[output] for output in job.inputs["examples"]]
+    corpora = [
+        replace(measured, examples=Examples(_examples([j for j in examples if j.corpus == measured.corpus], plan)))
+        for measured in measurements(plan)
     ]
     used = {name for planned in plan.jobs.values() for name in planned.sources}
     identities = {name: identity for name, identity in sorted(plan.identities.items()) if name in used}
     identities |= {f"corpus {j.corpus}": Path(j.output).stem.rpartition("-")[2] for j in plan.of_rule("manifest")}
     settings = params.model_dump(mode="json", exclude_unset=True)
-    run = Run(params.report.title, list(params.detectors), corpora, tables, studies, settings, identities)
-    write_report(run, params.statistics.resamples, params.statistics.break_margin, folder)
+    write_results(analyse(params, corpora, settings, identities), folder)
 
 
 def _examples(jobs: list[Job], plan: Plan) -> dict[str, Audio]:

@@ -1,0 +1,80 @@
+"""Read a results folder back."""
+
+from pathlib import Path
+
+import polars as pl
+import soundfile
+from pydantic import ValidationError
+
+from spoofgauge.audio.samples import SAMPLE_RATE
+from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.report import names
+from spoofgauge.report.summary import NOTES
+from spoofgauge.report.tables import read_csv
+from spoofgauge.storage.files import check_format, read_json, read_text
+from spoofgauge.study import clips, rows
+from spoofgauge.study.conditions import Condition
+from spoofgauge.study.measurements import Examples
+from spoofgauge.study.results import CorpusRecord, Record, Results
+
+FORMAT_VERSION = 1
+CLIPS_FORMAT_KEY = "spoofgauge.clips"
+# The cautions of release 0.1 that its tables cannot give again.
+_ONLY_IN_NOTES = ("were excluded", "The intervals rest on", "lie between 0 and 1")
+
+
+def read_results(folder: Path) -> Results:
+    if not (folder / names.TABLES["metrics"]).is_file():
+        raise SpoofgaugeError(f"{folder} holds no results: it has no metrics.csv. Name the folder that a run wrote.")
+    record = _read_record(folder / names.RECORD) if (folder / names.RECORD).exists() else None
+    tables = {name: read_csv(folder / file, rows.schema_of(rows.TABLES[name])) for name, file in names.TABLES.items()}
+    if record is None:  # release 0.1, which knew one sample rate
+        at_one_rate = pl.selectors.by_name("sample_rate", require_all=False).fill_null(SAMPLE_RATE)
+        tables = {name: table.with_columns(at_one_rate) for name, table in tables.items()}
+        record = _record_from_tables(tables["metrics"], read_text(folder / NOTES) if (folder / NOTES).exists() else "")
+    examples = {corpus.name: found for corpus in record.corpora if (found := _read_examples(folder, corpus))}
+    return Results(**tables, lazy_clips=_scan_clips(folder / names.CLIPS), record=record, examples=examples)
+
+
+def _read_record(path: Path) -> Record:
+    try:
+        return Record.model_validate(read_json(path, FORMAT_VERSION))
+    except ValidationError:
+        raise SpoofgaugeError(f"{path} is damaged. Restore it, or run the study again.") from None
+
+
+def _record_from_tables(metrics: pl.DataFrame, notes: str) -> Record:
+    corpora = []
+    for name in metrics["corpus"].unique(maintain_order=True):
+        described = metrics.filter(corpus=name).select("condition", "corruption", "level", "family")
+        prefix = f"Note on {name}: "
+        own = [line.removeprefix(prefix) for line in notes.splitlines() if line.startswith(prefix)]
+        kept = [note for note in own if any(words in note for words in _ONLY_IN_NOTES)]
+        conditions = [Condition(*cells) for cells in described.unique(maintain_order=True).iter_rows()]
+        corpora.append(CorpusRecord(name=name, conditions=conditions, notes=kept))
+    return Record(corpora=corpora)
+
+
+def _scan_clips(path: Path) -> pl.LazyFrame:
+    """The scan keeps the file open, so a later run into the same folder does not change what it reads."""
+    if not path.exists():  # release 0.1 wrote none, and people leave it out of what they send on
+        return pl.LazyFrame(schema=clips.SCHEMA)
+    try:
+        with path.open("rb") as file:
+            check_format(path, int(pl.read_parquet_metadata(file)[CLIPS_FORMAT_KEY]), FORMAT_VERSION)
+            file.seek(0)
+            return pl.scan_parquet(file)
+    except (OSError, KeyError, pl.exceptions.PolarsError):
+        raise SpoofgaugeError(f"{path} is damaged. Restore it, or run the study again.") from None
+
+
+def _read_examples(folder: Path, corpus: CorpusRecord) -> Examples | None:
+    """Audio stays out of git, so a clone has none."""
+    audio, sample_rate = {}, SAMPLE_RATE
+    for condition in corpus.conditions:
+        if (path := folder / names.example(corpus.name, condition.name)).is_file():
+            try:
+                audio[condition.name], sample_rate = soundfile.read(path, dtype="float32")
+            except soundfile.LibsndfileError:
+                raise SpoofgaugeError(f"{path} is damaged. Delete it, or run the study again.") from None
+    return Examples(audio, sample_rate) if audio else None

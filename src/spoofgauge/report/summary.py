@@ -1,0 +1,41 @@
+"""The main figures as text. This reads only what it prints, so that a run with nothing to do ends at once."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from spoofgauge.storage.files import read_text
+
+SUMMARY, NOTES, PAGE = "summary.json", "notes.txt", "report.html"
+Summary = Mapping[str, Mapping[str, Mapping[str, float]]]  # by corpus, detector and figure; the undefined are absent
+
+_HEADINGS = ("Detector", "Clean EER", "Mean EER", "Fakes accepted", "Genuine rejected", "Evasion", "Accusation")
+_LEGEND = (
+    "Means are over the conditions that still sound acceptable (ViSQOL of 3 or more).\n"
+    "Fakes accepted and genuine rejected are at the fixed threshold: clean -> mean.\n"
+)
+
+
+def print_summary(folder: Path) -> None:
+    """Sum up a folder of saved results."""
+    print(summary_text(json.loads(read_text(folder / SUMMARY)), read_text(folder / NOTES)))
+    print(f"Report: {(folder / PAGE).resolve()}")
+
+
+def summary_text(summary: Summary, notes: str) -> str:
+    """Nothing is wrapped or cut, whatever the terminal's width."""
+    lines = []
+    for corpus, detectors in summary.items():
+        table = [_HEADINGS, *((name, *_cells(figures)) for name, figures in detectors.items())]
+        first, *widths = (max(map(len, cells)) for cells in zip(*table, strict=True))
+        aligned = ("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table)
+        lines += [corpus, *aligned, ""]
+    return "\n".join([*lines, _LEGEND + notes]).rstrip()
+
+
+def _cells(figures: Mapping[str, float]) -> list[str]:
+    def shown(*names: str) -> str:
+        return " -> ".join(f"{figures[name]:.1%}" for name in names if name in figures) or "undefined"
+
+    rates = [shown(f"clean_{rate}", f"mean_{rate}") for rate in ("false_accept_rate", "miss_rate")]
+    return [shown("clean_eer"), shown("mean_eer"), *rates, shown("evasion_rate"), shown("accusation_rate")]

@@ -1,0 +1,38 @@
+"""A condition is clean audio, or one corruption at one level."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from spoofgauge.corruptions.levels import label
+from spoofgauge.corruptions.recipe import CLEAN, Recipe
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str  # fit for a file: mp3_16
+    corruption: str
+    level: str
+    family: str
+    severity: int = 0  # 0 for a corruption's mildest level
+    axis: str = "level"  # what the level measures: "bit rate (kbps)"
+    keeps_waveform: bool = False  # so that an SNR against the clean clip means something
+
+
+CLEAN_CONDITION = Condition(name=CLEAN, corruption=CLEAN, level="", family=CLEAN)
+
+
+def conditions_of(recipes: Iterable[Recipe]) -> list[Condition]:
+    """Clean first, and then each recipe's levels in its own order."""
+    return [CLEAN_CONDITION] + [
+        Condition(
+            name=recipe.condition(level),
+            corruption=recipe.name,
+            level=label(level),
+            family=recipe.family,
+            severity=recipe.mildest_first().index(level),
+            axis=recipe.axis,
+            keeps_waveform=recipe.keeps_waveform,
+        )
+        for recipe in recipes
+        for level in recipe.levels
+    ]

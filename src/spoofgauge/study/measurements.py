@@ -1,0 +1,66 @@
+"""What was measured on one corpus, clip by clip. Every table is derived from this.
+
+Each array has a value for every test clip, in the order of `Measurements.clips`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio
+from spoofgauge.corpora.labels import GENUINE
+from spoofgauge.study.conditions import Condition
+from spoofgauge.study.thresholds import LabelledScores
+
+ByCondition = Mapping[str, NDArray[np.floating]]
+
+EXAMPLE_S = 5
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Of the conditions as they were made at one sample rate. NaN stands where a clip has no value."""
+
+    visqol: ByCondition  # clean included
+    snr_db: ByCondition  # a condition that has none may be left out
+    traits: pl.DataFrame  # of the clean clips: a column for each of quality.traits.Traits that was measured
+
+
+@dataclass(frozen=True)
+class DetectorScores:
+    load: Callable[[], ByCondition]  # a function, so that one detector's scores are in memory at a time
+    sample_rate: int = SAMPLE_RATE  # of the conditions that it heard: a key of `Measurements.quality`
+    validation: LabelledScores | None = None
+    user_threshold: float | None = None  # in log-odds, as the next is
+    checkpoint_threshold: float | None = None
+    user_declares_scale: bool = False  # its polarity, and whether it gives probabilities
+    notes: Sequence[str] = ()  # shown after its name
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One clip under each condition, to listen to. Only its first EXAMPLE_S seconds are kept."""
+
+    audio: Mapping[str, Audio]
+    sample_rate: int = SAMPLE_RATE
+
+
+@dataclass(frozen=True)
+class Measurements:
+    corpus: str
+    clips: pl.DataFrame  # id, label, group, speaker, generator, and any by_NAME columns
+    conditions: Sequence[Condition]  # clean first
+    quality: Mapping[int, Quality]  # by sample rate
+    detectors: Mapping[str, DetectorScores]
+    resample_by: str = "group"
+    notes: Sequence[str] = ()  # they go on the page, so they must name no clip
+    unreadable: int = 0
+    duplicates: int = 0
+    examples: Examples | None = None
+
+    @property
+    def is_genuine(self) -> NDArray[np.bool_]:
+        return (self.clips["label"] == GENUINE).to_numpy()

@@ -1,0 +1,121 @@
+"""`Results`, and the function that derives them from what was measured."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+from pydantic import BaseModel
+
+from spoofgauge.study.analysis import tables_of
+from spoofgauge.study.clips import scan_clips
+from spoofgauge.study.conditions import Condition
+from spoofgauge.study.measurements import EXAMPLE_S, Examples, Measurements
+from spoofgauge.study.privacy import public_settings, public_text, relative_names
+from spoofgauge.study.rows import TABLES
+from spoofgauge.study.settings import PaperFigure, ReportSettings, Statistics, StudySettings
+from spoofgauge.versions import versions
+
+SIGNIFICANT_DIGITS = 10  # so that the order of a sum does not show up as a change in a file under git
+
+
+class CorpusRecord(BaseModel, frozen=True):
+    name: str
+    conditions: list[Condition]
+    resample_by: str = "group"
+    units: int | None = None  # how many of those there are
+    unreadable: int = 0
+    duplicates: int = 0
+    user_declared_scales: list[str] = []  # detectors
+    notes: list[str] = []
+
+
+class Record(BaseModel, frozen=True):
+    """All that the tables do not say about a run."""
+
+    corpora: list[CorpusRecord]
+    seed: int | None = None
+    statistics: Statistics | None = None
+    paper_figures: dict[str, PaperFigure] = {}
+    report: ReportSettings = ReportSettings()
+    params: dict[str, Any] = {}
+    identities: list[tuple[str, str]] = []  # each input, and a hash of its content
+    versions: dict[str, str] = {}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """The tables of a study. docs/metrics.md describes their columns."""
+
+    metrics: pl.DataFrame
+    detectors: pl.DataFrame
+    families: pl.DataFrame
+    corruptions: pl.DataFrame
+    comparisons: pl.DataFrame
+    breakdowns: pl.DataFrame
+    shortcuts: pl.DataFrame
+    lazy_clips: pl.LazyFrame  # `clips`, to filter or save without holding all of it
+    record: Record
+    examples: Mapping[str, Examples]  # by corpus
+
+    @cached_property
+    def clips(self) -> pl.DataFrame:
+        """A row for each corpus, detector, condition and clip."""
+        return self.lazy_clips.collect()
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {name: getattr(self, name) for name in TABLES}
+
+
+def analyse(
+    settings: StudySettings,
+    corpora: Sequence[Measurements],
+    params: Mapping[str, Any] | None = None,
+    identities: Mapping[str, str] | None = None,
+) -> Results:
+    """`params` are the run's settings in params.yaml's form, and `identities` a hash for each input, to be shown."""
+    corpora = [_public(measured) for measured in corpora]
+    by_corpus = [tables_of(measured, settings) for measured in corpora]
+    rounded = (pl.selectors.float() - pl.selectors.by_name("threshold", require_all=False)).round_sig_figs(
+        SIGNIFICANT_DIGITS
+    )
+    tables = {name: pl.concat(found[name] for found in by_corpus).with_columns(rounded) for name in TABLES}
+    record = Record(
+        corpora=[_record(measured) for measured in corpora],
+        seed=settings.seed,
+        statistics=settings.statistics,
+        paper_figures=settings.studies.chosen(),
+        report=settings.report,
+        params=public_settings(params or {}),
+        identities=[(public_text(name), identity) for name, identity in (identities or {}).items()],
+        versions=versions(),
+    )
+    examples = {one.corpus: _shortened(one.examples) for one in corpora if one.examples and settings.report.audio}
+    return Results(**tables, lazy_clips=scan_clips(corpora, tables["detectors"]), record=record, examples=examples)
+
+
+def _public(measured: Measurements) -> Measurements:
+    clips = measured.clips.with_columns(map(relative_names, measured.clips.select(pl.col(pl.String))))
+    conditions = [replace(condition, level=public_text(condition.level)) for condition in measured.conditions]
+    return replace(measured, clips=clips, conditions=conditions)
+
+
+def _record(measured: Measurements) -> CorpusRecord:
+    on_detectors = [f"{name}: {note}" for name, detector in measured.detectors.items() for note in detector.notes]
+    return CorpusRecord(
+        name=measured.corpus,
+        conditions=list(measured.conditions),
+        resample_by=measured.resample_by,
+        units=measured.clips[measured.resample_by].n_unique(),
+        unreadable=measured.unreadable,
+        duplicates=measured.duplicates,
+        user_declared_scales=[name for name, detector in measured.detectors.items() if detector.user_declares_scale],
+        notes=[public_text(note) for note in (*measured.notes, *on_detectors)],
+    )
+
+
+def _shortened(examples: Examples) -> Examples:
+    samples = EXAMPLE_S * examples.sample_rate
+    return replace(examples, audio={name: audio[:samples].copy() for name, audio in examples.audio.items()})

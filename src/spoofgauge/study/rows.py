@@ -1,0 +1,177 @@
+"""The rows of the result tables, and the columns that they become. docs/metrics.md says what each means.
+
+A nested field is spread over columns: `mean.eer` becomes mean_eer, mean_eer_low and mean_eer_high. An undefined
+figure is NaN in a row, and null in a table.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from operator import attrgetter
+from typing import Any, TypeVar, get_args
+
+import polars as pl
+
+from spoofgauge.metrics.intervals import Estimate
+
+OVERALL = "all acceptable"  # the condition of a comparison of means
+
+
+@dataclass(frozen=True)
+class Rates:
+    """The figures that are averaged over conditions."""
+
+    eer: Estimate
+    accuracy: Estimate
+    fixed_error: Estimate
+    false_accept_rate: Estimate
+    miss_rate: Estimate
+
+
+@dataclass(frozen=True)
+class MetricRow:
+    corpus: str
+    detector: str
+    condition: str
+    corruption: str
+    level: str
+    family: str
+    n_genuine: int
+    n_fake: int
+    visqol: float
+    visqol_missing: int
+    snr_db: float
+    acceptable: bool
+    eer: Estimate
+    accuracy: Estimate
+    auroc: Estimate
+    min_dcf: Estimate
+    act_dcf: Estimate
+    cllr: Estimate
+    miss_rate: Estimate
+    false_accept_rate: Estimate
+    fixed_error: Estimate
+    fixed_accuracy: Estimate
+    threshold: float
+    threshold_source: str
+    eer_change: Estimate
+    fixed_error_change: Estimate
+    sample_rate: int
+
+
+@dataclass(frozen=True)
+class DetectorRow:
+    corpus: str
+    detector: str
+    clean: Rates
+    mean: Rates
+    evasion_rate: Estimate
+    fakes_caught: int
+    accusation_rate: Estimate
+    genuine_accepted: int
+    threshold: float
+    threshold_source: str
+    lowest_score: float
+    highest_score: float
+    sample_rate: int
+    n_acceptable: int
+
+
+@dataclass(frozen=True)
+class FamilyRow:
+    corpus: str
+    detector: str
+    family: str
+    mean: Rates
+
+
+@dataclass(frozen=True)
+class CorruptionRow:
+    corpus: str
+    detector: str
+    corruption: str
+    breaks_at: str | None
+    breaks_at_acceptable: bool | None
+    mean: Rates
+
+
+@dataclass(frozen=True)
+class ComparisonRow:
+    corpus: str
+    detector: str
+    other: str
+    condition: str
+    eer_difference: Estimate
+    fixed_error_difference: Estimate
+    n_conditions: int
+
+
+@dataclass(frozen=True)
+class BreakdownRow:
+    corpus: str
+    detector: str
+    condition: str
+    corruption: str
+    level: str
+    by: str
+    name: str
+    n_genuine: int
+    n_fake: int
+    eer: Estimate
+    accuracy: Estimate
+    miss_rate: Estimate
+    false_accept_rate: Estimate
+    fixed_accuracy: Estimate
+
+
+@dataclass(frozen=True)
+class ShortcutRow:
+    corpus: str
+    trait: str
+    higher_in: str
+    eer: Estimate
+    sample_rate: int
+
+
+TABLES: dict[str, type] = {
+    "metrics": MetricRow,
+    "detectors": DetectorRow,
+    "families": FamilyRow,
+    "corruptions": CorruptionRow,
+    "comparisons": ComparisonRow,
+    "breakdowns": BreakdownRow,
+    "shortcuts": ShortcutRow,
+}
+
+Row = TypeVar("Row")
+
+
+def schema_of(kind: type) -> pl.Schema:
+    return pl.Schema({_column(path): plain for path, plain in _leaves(kind)})
+
+
+def to_table(kind: type[Row], rows: Iterable[Row]) -> pl.DataFrame:
+    cells = attrgetter(*(path for path, _ in _leaves(kind)))
+    return pl.DataFrame([cells(row) for row in rows], schema_of(kind), orient="row").fill_nan(None)
+
+
+def from_table(kind: type[Row], table: pl.DataFrame) -> list[Row]:
+    cells = table.select(schema_of(kind).names()).with_columns(pl.col(pl.Float64).fill_null(math.nan))
+    return [_assemble(kind, iter(values)) for values in cells.iter_rows()]
+
+
+def _leaves(kind: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The dotted path and the type of each plain value in a row."""
+    for field in fields(kind):
+        if is_dataclass(field.type):
+            yield from _leaves(field.type, f"{prefix}{field.name}.")
+        else:
+            yield prefix + field.name, (*get_args(field.type), field.type)[0]
+
+
+def _column(path: str) -> str:
+    return path.removesuffix(".value").replace(".", "_")
+
+
+def _assemble(kind: Any, values: Iterator[Any]) -> Any:
+    return kind(*(_assemble(f.type, values) if is_dataclass(f.type) else next(values) for f in fields(kind)))

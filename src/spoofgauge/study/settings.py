@@ -1,0 +1,82 @@
+"""The settings of a study: the part of params.yaml that `measure` shares."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from spoofgauge.corruptions.recipe import Recipe, make_recipes
+from spoofgauge.errors import SpoofgaugeError, unknown
+from spoofgauge.settings import Settings
+
+DEFAULT_CORRUPTIONS = (
+    *("gaussian_noise", "background_noise", "low_pass", "high_pass", "pitch_shift", "time_stretch"),
+    *("echo", "smooth", "replay", "quantization", "mp3", "opus"),
+)
+
+
+class Statistics(Settings):
+    resamples: int = Field(1000, ge=100, le=10_000)
+    break_margin: float = Field(0.1, gt=0, lt=1)
+
+
+class PaperFigure(Settings):
+    """What one figure covers. Left out, that is the first corpus, every detector and every speaker."""
+
+    corpus: str | None = None
+    detectors: list[str] | None = None
+    speakers: list[str] | None = None
+
+
+class PaperFigures(Settings):
+    """The `studies` block: which of the paper's three special figures to draw."""
+
+    model_size: PaperFigure | None = None
+    augmentation: PaperFigure | None = None
+    speakers: PaperFigure | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _named_alone(cls, given: Any) -> Any:
+        return {} if given is None else given
+
+    def chosen(self) -> dict[str, PaperFigure]:
+        return {kind: figure for kind, figure in self if figure}
+
+
+class ReportSettings(Settings):
+    title: str = "Detector robustness"
+    audio: bool | Literal["beside"] = "beside"  # true also embeds it in the page; false writes none
+
+
+class StudySettings(Settings):
+    corruptions: dict[str, Any] = Field(default_factory=lambda: dict.fromkeys(DEFAULT_CORRUPTIONS))
+    seed: int = 0
+    statistics: Statistics = Statistics()
+    studies: PaperFigures = PaperFigures()
+    report: ReportSettings = ReportSettings()
+
+    @field_validator("corruptions", mode="before")
+    @classmethod
+    def _check_corruptions(cls, given: Any) -> Any:
+        if isinstance(given, list) and all(isinstance(name, str) for name in given):
+            given = dict.fromkeys(given)
+        make_recipes(given or {})
+        return given or {}
+
+    @cached_property
+    def recipes(self) -> dict[str, Recipe]:
+        return {recipe.name: recipe for recipe in make_recipes(self.corruptions)}
+
+    def check_studies(self, corpora: Collection[str], detectors: Collection[str]) -> None:
+        """Refuse `studies` that name a corpus or a detector which is not tested."""
+        for kind, figure in self.studies.chosen().items():
+            require_known(f"studies.{kind}", "corpus", [figure.corpus] if figure.corpus else [], corpora)
+            require_known(f"studies.{kind}", "detector", figure.detectors, detectors)
+
+
+def require_known(place: str, kind: str, names: list[str] | None, known: Collection[str]) -> None:
+    for name in names or ():
+        if name not in known:
+            raise SpoofgaugeError(f"{place}: {unknown(kind, name, known)}")
