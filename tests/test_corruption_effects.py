@@ -34,6 +34,23 @@ def test_noise_reaches_the_snr_and_is_the_same_at_each_level(rate, speech, name)
         assert abs(np.corrcoef(loud - speech, corrupt(speech, name, 5, **other, sample_rate=rate) - speech)[0, 1]) < 0.2
 
 
+@pytest.mark.parametrize("name", ["gaussian_noise", "background_noise"])
+def test_a_dc_offset_is_not_signal(rate, speech, name):
+    offset = speech + np.float32(0.4)
+    added = corrupt(offset, name, 20, sample_rate=rate) - offset
+    assert level_db(speech) - level_db(added) == pytest.approx(20, abs=0.02)
+
+
+def test_a_dc_offset_is_not_noise_nor_sound(rate, speech, tmp_path):
+    soundfile.write(tmp_path / "offset.wav", noise(rate) + 0.5, rate)
+    added = corrupt(speech, "background_noise", 20, folder=tmp_path, sample_rate=rate) - speech
+    assert level_db(speech) - level_db(added - added.mean()) == pytest.approx(20, abs=0.02)
+    padded = np.pad(tone(300, rate=rate), rate) + np.float32(0.2)
+    assert len(corrupt(padded, "trim_silence", "edges", sample_rate=rate)) == pytest.approx(rate, rel=0.03)
+    heard = corrupt(speech + np.float32(0.4), "reverb", 0.2, sample_rate=rate)
+    assert level_db(heard) == pytest.approx(level_db(speech), abs=0.02)
+
+
 def test_a_noise_recording_is_resampled_and_looped(rate, speech, tmp_path):
     soundfile.write(tmp_path / "hum.wav", np.sin(2 * np.pi * 1000 * np.arange(4000) / 8000) / 2, 8000)
     added = corrupt(speech, "background_noise", 10, folder=tmp_path, sample_rate=rate) - speech
@@ -83,6 +100,13 @@ def test_the_echo_follows_the_sound_and_the_peak_is_kept(rate, speech):
         {6000: 0.5, 6000 + round(0.3 * rate): 0.2}
     )
     assert np.abs(corrupt(speech, "echo", 0.1, sample_rate=rate)).max() == pytest.approx(np.abs(speech).max())
+
+
+@pytest.mark.parametrize(("seconds", "sound_s"), [(0.5, 0.1), (0.9, 0), (2, 1.5)])
+def test_a_clip_that_ends_before_its_echo_is_lengthened(rate, seconds, sound_s):
+    clip, delay = impulse(round(seconds * rate), at=round(sound_s * rate)), round(0.9 * rate)
+    expected = np.pad(clip, (0, delay)) + 0.4 * np.pad(clip, (delay, 0))
+    assert np.array_equal(corrupt(clip, "echo", 0.9, sample_rate=rate), expected)
 
 
 @pytest.mark.parametrize(("window", "expected"), [("gaussian", signal.windows.gaussian(10, 2.5)), ("box", np.ones(10))])
@@ -195,6 +219,12 @@ def test_packets_are_lost_in_bursts_and_higher_levels_add_to_them(rate):
     assert few.sum() / (np.diff(few.astype(int)) == 1).sum() == pytest.approx(3, abs=1)
 
 
+def test_packet_loss_never_takes_only_silence(rate):
+    clip = np.pad(noise(rate // 5), rate)
+    for seed in range(5):
+        assert not np.array_equal(corrupt(clip, "packet_loss", 1, seed=seed, sample_rate=rate), clip)
+
+
 def test_resampling_removes_the_band_above_the_new_nyquist(rate):
     loss_db = spectrum_db(corrupt(noise(rate), "resample", 8, sample_rate=rate), rate) - spectrum_db(noise(rate), rate)
     assert np.abs(loss_db[2:28]).max() < 0.5
@@ -241,6 +271,19 @@ def test_a_room_is_simulated_once_and_always_alike(rate, tmp_path, monkeypatch):
     assert np.array_equal(room_bank._simulate(room, rate), first)
     monkeypatch.setattr(room_bank, "_simulate", None)
     assert np.array_equal(room_bank.impulse_response.__wrapped__(room, rate), first)
+
+
+@pytest.mark.parametrize("fault", ["emptied", "cut", "one bit", "no folder"])
+def test_a_faulty_room_cache_changes_no_result(tmp_path, monkeypatch, fault):
+    monkeypatch.setattr(room_bank, "user_cache_path", lambda name: tmp_path)
+    fetch, room = room_bank.impulse_response.__wrapped__, room_bank.reverb_room(0, 0.1)
+    first, [path] = fetch(room, 16_000), tmp_path.glob("rooms/*")
+    whole = path.read_bytes()
+    path.write_bytes({"cut": whole[:-400], "one bit": whole[:-1] + bytes([whole[-1] ^ 64])}.get(fault, b""))
+    if fault == "no folder":
+        monkeypatch.setattr(room_bank, "user_cache_path", lambda name: path)
+    assert np.array_equal(fetch(room, 16_000), first)
+    assert (path.read_bytes() == whole) == (fault != "no folder")
 
 
 def test_replay_keeps_the_level_and_worse_loudspeakers_lose_more_bass(rate):

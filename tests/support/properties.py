@@ -21,8 +21,12 @@ def check_properties(recipe, clip, rate=16_000):
     assert np.isfinite(result).all()
     assert np.array_equal(result, again)
     assert np.array_equal(clip, untouched)
+    if recipe.name != "trim_silence" and len(clip) > 1 and clip.any():
+        assert not np.array_equal(result, clip)
     if recipe.name == "trim_silence":
         assert 0 < len(result) <= len(clip)
+    elif recipe.name == "echo":
+        assert len(result) - len(clip) in (0, round(recipe.levels[0] * rate))
     else:
         speed = recipe.levels[0] if recipe.name == "time_stretch" else 1
         assert len(result) == max(1, round(len(clip) / speed))

@@ -1,7 +1,5 @@
 """Check, resample, fit and measure mono audio."""
 
-from numbers import Real
-
 import numpy as np
 import soxr
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +9,8 @@ from spoofgauge.errors import SpoofgaugeError
 Audio = NDArray[np.float32]
 
 SAMPLE_RATE = 16_000
-LOWEST_RATE, HIGHEST_RATE = 8000, 192_000
+LOWEST_RATE, HIGHEST_RATE = 8000, 384_000
+SLIGHT_OFFSET = 0.05  # of a clip's RMS: it adds 0.01 dB to the level
 
 
 def as_audio(samples: ArrayLike, name: str = "the audio") -> Audio:
@@ -34,7 +33,10 @@ def resample(audio: Audio, from_rate: float, to_rate: float) -> Audio:
 
 
 def check_rate(sample_rate: float) -> int:
-    if not isinstance(sample_rate, Real) or not LOWEST_RATE <= sample_rate <= HIGHEST_RATE or sample_rate % 1:
+    if (
+        not (isinstance(sample_rate, int | float | np.number) and LOWEST_RATE <= sample_rate <= HIGHEST_RATE)
+        or sample_rate % 1
+    ):
         raise SpoofgaugeError(
             f"the sample rate must be a whole number of Hz from {LOWEST_RATE:,} to {HIGHEST_RATE:,}, "
             f"such as 44100, not {sample_rate!r}."
@@ -51,9 +53,10 @@ def rms(audio: Audio) -> float:
     return float(np.sqrt(np.mean(np.square(audio), dtype=np.float64)))
 
 
-def ac_rms(audio: Audio) -> float:
-    """The level without the DC offset."""
-    return rms(audio - np.float32(audio.mean(dtype=np.float64)))
+def without_offset(audio: Audio) -> Audio:
+    """What can be heard of a clip. The slight mean that any audio has is no DC offset, and stays."""
+    mean = audio.mean(dtype=np.float64)
+    return audio - np.float32(mean) if abs(mean) > SLIGHT_OFFSET * rms(audio) else audio
 
 
 def peak(audio: Audio) -> float:

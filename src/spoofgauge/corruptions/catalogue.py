@@ -64,8 +64,8 @@ _AUDIODEC = Weights(
 )
 
 CORRUPTIONS = {
-    "gaussian_noise": Corruption("noise:gaussian_noise", "noise", *_SNR_DB),
-    "background_noise": Corruption("noise:background_noise", "noise", *_SNR_DB, folder_option="folder"),
+    "gaussian_noise": Corruption("noise:gaussian_noise", "noise", *_SNR_DB, revision=2),
+    "background_noise": Corruption("noise:background_noise", "noise", *_SNR_DB, folder_option="folder", revision=2),
     "low_pass": Corruption("filters:low_pass", "modification", *_CUTOFF),
     "high_pass": Corruption("filters:high_pass", "modification", *_CUTOFF, harmless=0),
     "pitch_shift": Corruption(
@@ -88,7 +88,7 @@ CORRUPTIONS = {
         keeps_waveform=False,
     ),
     "echo": Corruption(
-        "edits:echo", "modification", "delay (s)", (0.1, 0.3, 0.5, 0.7, 0.9), Between(0.001, 5), harmless=0
+        "edits:echo", "modification", "delay (s)", (0.1, 0.3, 0.5, 0.7, 0.9), Between(0.001, 5), harmless=0, revision=2
     ),
     "smooth": Corruption(
         "edits:smooth",
@@ -107,6 +107,7 @@ CORRUPTIONS = {
         folder_option="impulse_responses",
         libraries=("pyroomacoustics",),
         cost=0.0007,
+        revision=2,
     ),
     "replay_transfer": Corruption(
         "transfer:replay_transfer",
@@ -138,6 +139,7 @@ CORRUPTIONS = {
         Between(0.1, 90),
         harmless=0,
         options={"burst_packets": Between(1, 100)},
+        revision=2,
     ),
     "reverb": Corruption(
         "rooms:reverb",
@@ -148,6 +150,7 @@ CORRUPTIONS = {
         harmless=0,
         libraries=("pyroomacoustics",),
         cost=0.0003,
+        revision=2,
     ),
     "resample": Corruption("edits:lower_rate", "channel", "sample rate (kHz)", (4, 6, 8, 12), Between(1, 15.9)),
     "clipping": Corruption(
@@ -160,6 +163,7 @@ CORRUPTIONS = {
         "pauses removed",
         ("edges", "all"),
         options={"threshold_db": Between(10, 80)},
+        revision=2,
         keeps_waveform=False,
     ),
 }

@@ -7,19 +7,23 @@ import numpy as np
 from numpy.random import Generator
 
 from spoofgauge.audio.activity import frame_samples, sounding_frames
-from spoofgauge.audio.samples import SAMPLE_RATE, Audio, fit_length, peak, resample, rescale
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, fit_length, peak, resample, rescale, without_offset
 from spoofgauge.errors import SpoofgaugeError
 
 ECHO_GAIN = 0.4
+LEAST_ECHOED = 0.05  # of a clip's energy
 PACKET_S = 0.02  # as in most calls
 SHORTEST_PAUSE_FRAMES = 10  # a shorter gap is part of a word, such as the closure of a "t"
 
 
 def echo(audio: Audio, sample_rate: int, delays_s: Sequence[float], rng: Generator) -> Iterator[Audio]:
+    """A clip that would end before its echo is heard gets longer by the delay."""
+    energy = np.square(without_offset(audio))
     for delay_s in delays_s:
         delay = round(delay_s * sample_rate)
-        mixed = audio.copy()
-        mixed[delay:] += ECHO_GAIN * audio[:-delay]
+        is_cut_off = energy[:-delay].sum() < LEAST_ECHOED * energy.sum()
+        mixed = np.pad(audio, (0, delay if is_cut_off else 0))
+        mixed[delay:] += ECHO_GAIN * audio[: max(len(mixed) - delay, 0)]
         yield rescale(mixed, peak(mixed), peak(audio))
 
 
@@ -53,14 +57,17 @@ def quantization(audio: Audio, sample_rate: int, bit_depths: Sequence[float], rn
 def packet_loss(
     audio: Audio, sample_rate: int, percents: Sequence[float], rng: Generator, burst_packets: float = 3
 ) -> Iterator[Audio]:
-    """Silence that share of the packets, at least one, in bursts of geometric length. Higher levels add bursts."""
+    """Silence that share of the packets, in bursts of geometric length. Higher levels add bursts."""
     packet_samples = round(PACKET_S * sample_rate)
     packets = -(-len(audio) // packet_samples)
     burst_of_packet = np.cumsum(rng.random(packets) < 1 / burst_packets)
     order_of_loss = np.argsort(rng.random(packets + 1)[burst_of_packet], kind="stable")
+    # Losing only digital silence would leave the clip as it was.
+    holds_sound = np.logical_or.reduceat(audio != 0, np.arange(0, len(audio), packet_samples))
+    fewest = 1 + int(holds_sound[order_of_loss].argmax())
     for percent in percents:
         arrives = np.ones(packets, dtype=np.float32)
-        arrives[order_of_loss[: max(1, round(packets * percent / 100))]] = 0
+        arrives[order_of_loss[: max(fewest, round(packets * percent / 100))]] = 0
         yield audio * arrives.repeat(packet_samples)[: len(audio)]
 
 
@@ -87,7 +94,7 @@ def trim_silence(
     audio: Audio, sample_rate: int, extents: Sequence[str], rng: Generator, threshold_db: float = 35
 ) -> Iterator[Audio]:
     """Cut the silence at the `edges`, or `all` pauses of 100 ms or more as well."""
-    sounding = np.flatnonzero(sounding_frames(audio, threshold_db, sample_rate))
+    sounding = np.flatnonzero(sounding_frames(without_offset(audio), threshold_db, sample_rate))
     frame = frame_samples(sample_rate)
     for extent in extents:
         pauses = np.flatnonzero(np.diff(sounding) > SHORTEST_PAUSE_FRAMES) if extent == "all" else np.empty(0, int)

@@ -1,6 +1,9 @@
 """Simulated rooms. Each is computed once per machine and kept in the user's cache folder."""
 
 import contextlib
+import hashlib
+import threading
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from importlib.metadata import version
@@ -17,6 +20,7 @@ TALKER_HEIGHT_M = 1.1
 WALL_CLEARANCE_M = 0.15
 BANK_SEED = 2019
 REVISION = 1
+CHECKSUM_BYTES = 32
 
 # The three classes of each factor in ASVspoof 2019's physical access set.
 FLOOR_AREAS_M2 = ((2, 5), (5, 10), (10, 20))
@@ -51,13 +55,15 @@ def reverb_room(index: int, t60_s: float) -> Room:
 def impulse_response(room: Room, sample_rate: int) -> Audio:
     """The room's response, from the arrival of the direct sound."""
     name = key(asdict(room), sample_rate, REVISION, version("pyroomacoustics"))
-    path = user_cache_path("spoofgauge") / "rooms" / f"{name}.npy"
-    if path.is_file():
-        return np.load(path)
+    path = user_cache_path("spoofgauge") / "rooms" / f"{name}.f32"
+    # A cache that is damaged, or cannot be read or written, costs time and not the result.
+    with contextlib.suppress(OSError):
+        stored = path.read_bytes()
+        if stored[:CHECKSUM_BYTES] == hashlib.sha256(stored[CHECKSUM_BYTES:]).digest():
+            return np.frombuffer(stored, np.float32, offset=CHECKSUM_BYTES)
     response = _simulate(room, sample_rate)
-    # A home folder that cannot be written costs time, not the result.
     with contextlib.suppress(OSError), atomic(path) as partial:
-        np.save(partial, response)
+        partial.write_bytes(hashlib.sha256(response.tobytes()).digest() + response.tobytes())
     return response
 
 
@@ -78,14 +84,32 @@ def _simulate(room: Room, sample_rate: int) -> Audio:
         if np.all((microphone_m > WALL_CLEARANCE_M) & (microphone_m < size_m[:2] - WALL_CLEARANCE_M)):
             break
 
-    acoustics.random.seed(numpy=int(rng.integers(2**31)), libroom=int(rng.integers(2**31)))
-    acoustics.constants.set("num_threads", 1)  # sums would otherwise follow the core count
     # Image sources give the early reflections. Rays give the tail, which would take millions of images.
     material = acoustics.Material(float(absorption), scattering=0.3)
     simulation = acoustics.ShoeBox(size_m, fs=sample_rate, materials=material, max_order=3, ray_tracing=True)
     simulation.set_ray_tracing(n_rays=2000, receiver_radius=0.3, time_thres=1.2 * room.t60_s + 0.05)
     simulation.add_source([*talker_m, TALKER_HEIGHT_M])
     simulation.add_microphone([*microphone_m, TALKER_HEIGHT_M])
-    simulation.compute_rir()
+    with _repeatable(rng):
+        simulation.compute_rir()
     arrival = round(room.distance_m / simulation.c * sample_rate) + acoustics.constants.get("frac_delay_length") // 2
     return simulation.rir[0][0][arrival:].astype(np.float32)
+
+
+_SIMULATING = threading.Lock()
+
+
+@contextlib.contextmanager
+def _repeatable(rng: np.random.Generator) -> Iterator[None]:
+    """pyroomacoustics has one generator and one thread count for the whole process, so they are only borrowed."""
+    import pyroomacoustics as acoustics
+
+    with _SIMULATING:
+        their_rng, their_threads = acoustics.random.get_rng(), acoustics.constants.get("num_threads")
+        acoustics.random.seed(numpy=int(rng.integers(2**31)), libroom=int(rng.integers(2**31)))
+        acoustics.constants.set("num_threads", 1)  # sums would otherwise follow the core count
+        try:
+            yield
+        finally:
+            acoustics.random.seed(numpy=their_rng)
+            acoustics.constants.set("num_threads", their_threads)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import oaconvolve
 
-from spoofgauge.audio.samples import Audio, fit_length, peak, resample, rescale, rms
+from spoofgauge.audio.samples import Audio, fit_length, peak, resample, rescale, rms, without_offset
 from spoofgauge.corruptions import recordings, room_bank
 from spoofgauge.corruptions.filters import butterworth
 
@@ -14,6 +14,7 @@ OVERSAMPLING = 3  # a cubic term triples the bandwidth
 
 
 def reverb(audio: Audio, sample_rate: int, t60s_s: Sequence[float], rng: Generator) -> Iterator[Audio]:
+    audio = without_offset(audio)  # air does not carry it
     index = int(rng.integers(room_bank.REVERB_ROOMS))
     for t60_s in t60s_s:
         yield _through(audio, room_bank.impulse_response(room_bank.reverb_room(index, t60_s), sample_rate))
@@ -22,6 +23,7 @@ def reverb(audio: Audio, sample_rate: int, t60s_s: Sequence[float], rng: Generat
 def replay(
     audio: Audio, sample_rate: int, qualities: Sequence[str], rng: Generator, impulse_responses: str | None = None
 ) -> Iterator[Audio]:
+    audio = without_offset(audio)
     if impulse_responses:
         to_attacker, to_system = (_measured(impulse_responses, sample_rate, rng) for _ in range(2))
     else:

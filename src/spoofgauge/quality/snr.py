@@ -2,7 +2,7 @@
 
 import math
 
-from spoofgauge.audio.samples import Audio, ac_rms
+from spoofgauge.audio.samples import Audio, rms, without_offset
 
 
 def snr_db(reference: Audio, degraded: Audio) -> float:
@@ -12,5 +12,5 @@ def snr_db(reference: Audio, degraded: Audio) -> float:
     """
     if len(reference) != len(degraded):
         return math.nan
-    signal, noise = ac_rms(reference), ac_rms(degraded - reference)
+    signal, noise = rms(without_offset(reference)), rms(without_offset(degraded - reference))
     return 20 * math.log10(signal / noise) if signal and noise else math.nan
