@@ -9,7 +9,8 @@ from spoofgauge.audio.decoding import decode
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.recipe import make_recipe
 from spoofgauge.jit import kernel
-from tests.support.signals import DEMO
+from spoofgauge.quality.visqol import speech_visqol
+from tests.support.signals import DEMO, noise
 
 LEVELS_OF_THE_SHEET = [
     *zip([("gaussian_noise", snr) for snr in (10, 20, 30, 40)], (2.50, 3.53, 4.29, 4.71), strict=True),
@@ -60,11 +61,24 @@ def test_delayed_cut_and_padded_clips_agree_with_visqol_python(speech):
         noisy,
         np.pad(noisy, (777, 0)),
         noisy[3000:],
-        noisy[: len(noisy) // 2],
+        noisy[:-8000],
         np.pad(noisy, (0, 9000)),
         noisy / 30,
     ]
     assert visqol(speech, clips) == pytest.approx(their_scores(speech, clips), abs=0.01)
+
+
+def test_a_clip_with_much_added_or_missing_has_no_score(speech):
+    noisy, loud = corrupt(speech, "gaussian_noise", 35), 2 * noise(48_000)
+    half = len(noisy) // 2
+    assert np.isnan(visqol(speech, [np.append(noisy, loud), np.append(loud, noisy), noisy[:half], noisy[half:]])).all()
+
+
+def test_another_speed_or_less_silence_keeps_its_score(speech):
+    paused = np.concatenate([np.zeros(16_000, np.float32), speech, np.zeros(32_000, np.float32), speech[:16_000]])
+    steps = ["time_stretch:0.7", "time_stretch:1.5", "trim_silence:edges", "trim_silence:all"]
+    clips = [corrupt(paused, step) for step in steps]
+    assert np.array_equal(visqol(paused, clips), speech_visqol(paused, clips, 16_000))
 
 
 def test_one_clip_gives_a_float_and_a_list_an_array(speech):

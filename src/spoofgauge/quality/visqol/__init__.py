@@ -17,6 +17,7 @@ from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, resample, res
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.quality.visqol.alignment import Aligner
 from spoofgauge.quality.visqol.gammatone import FilterBank, filter_bank
+from spoofgauge.quality.visqol.overlap import Match, shares_only_a_part
 from spoofgauge.quality.visqol.similarity import PATCH_FRAMES, above_floor, match_patches, similarity
 
 FIRST_PATCH_FRAME = PATCH_FRAMES // 2 - 1
@@ -32,19 +33,23 @@ def visqol(reference: Audio, degraded: Sequence[Audio], sample_rate: int = ...) 
 def visqol(reference: Audio, degraded: Any, sample_rate: int = SAMPLE_RATE) -> float | NDArray[np.float64]:
     """The quality of `degraded`, from 1 to 5. A list of clips gives an array, and shares the work on the reference.
 
-    The score is NaN where none exists: for a clip that is silent, or shorter than 0.64 s.
+    The score is NaN where none exists: for a clip that is silent, or shorter than 0.64 s. So it is where one clip
+    is the other with much sound added or cut away, of which ViSQOL would judge only the part that they share.
     """
     if not 8000 <= sample_rate <= 192_000:
         raise SpoofgaugeError(f"ViSQOL cannot use a sample rate of {sample_rate} Hz. Resample both clips to 16 kHz.")
-    prepared = _Reference(as_audio(reference, "the reference"), filter_bank(sample_rate))
+    prepared = _Reference(as_audio(reference, "the reference"), filter_bank(sample_rate), wants_whole=True)
     if len(degraded) and np.ndim(degraded[0]) == 0:
         return prepared.score(as_audio(degraded, "the degraded clip"))
     return np.array([prepared.score(as_audio(clip, f"degraded clip {n}")) for n, clip in enumerate(degraded)])
 
 
 def speech_visqol(clean: Audio, degraded: Sequence[Audio], sample_rate: int) -> NDArray[np.float64]:
-    """A study's score for each version of a clip. It is taken at 16 kHz, the rate that speech mode was fitted at."""
-    prepared = _Reference(resample(clean, sample_rate, SAMPLE_RATE), filter_bank(SAMPLE_RATE))
+    """A study's score for each version of a clip. It is taken at 16 kHz, the rate that speech mode was fitted at.
+
+    A corruption that changes the length does so on purpose, so every version gets ViSQOL's own score.
+    """
+    prepared = _Reference(resample(clean, sample_rate, SAMPLE_RATE), filter_bank(SAMPLE_RATE), wants_whole=False)
     return np.array([prepared.score(resample(clip, sample_rate, SAMPLE_RATE)) for clip in degraded])
 
 
@@ -62,7 +67,8 @@ class _Excerpt:
 
 
 class _Reference:
-    def __init__(self, audio: Audio, bank: FilterBank) -> None:
+    def __init__(self, audio: Audio, bank: FilterBank, wants_whole: bool) -> None:
+        self.wants_whole = wants_whole
         self.bank, self.audio, self.rms = bank, audio, rms(audio)
         self.starts = _speech_patches(audio, bank)
         if len(self.starts):
@@ -74,16 +80,23 @@ class _Reference:
     def score(self, degraded: Audio) -> float:
         if not len(self.starts) or not degraded.any():
             return math.nan
+        given = degraded
         lag = int(self.aligner.lags(degraded[None])[0])
         degraded = np.pad(degraded, (lag, 0)) if lag > 0 else degraded[-lag:]
         if len(degraded) <= self.bank.size:
             return math.nan
-        degraded = rescale(degraded, rms(degraded), self.rms)
+        level = rms(degraded)
+        degraded = rescale(degraded, level, self.rms)
         [spectrogram] = self.bank.spectrograms([degraded])
         starts = self.starts[self.starts - PATCH_FRAMES // 2 <= spectrogram.shape[1]]
         places, coarse = match_patches(*above_floor(self.spectrogram, spectrogram), starts)
         matches = [self._patch(degraded, spectrogram, max(place, 0)) for place in places]
         fine = np.where(places >= 0, self._realigned(matches), 0)
+        if self.wants_whole:
+            pairs = zip(self.patches, matches, starts - places, np.maximum(coarse, fine), places, strict=False)
+            found = [Match(one.audio, other.audio, *rest) for one, other, *rest, place in pairs if place >= 0]
+            if shares_only_a_part(self.audio, rescale(given, level, self.rms), found):
+                return math.nan
         mapped = MAPPING_OFFSET + math.exp(MAPPING_RATE * (np.maximum(coarse, fine).mean() - MAPPING_ORIGIN))
         return min(max(MAPPING_SCALE * mapped, 1.0), 5.0)
 
