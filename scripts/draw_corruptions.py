@@ -23,7 +23,7 @@ STEPS = """
 
 def main(replayed):
     clean = load_audio(CLIP)
-    save_audio(Path(replayed, "example.wav"), corrupt(clean, "replay", "high"))
+    save_audio(Path(replayed, "example.wav"), corrupt(clean, "replay", "high"), SAMPLE_RATE)
     clips = {"clean": clean}
     for step in STEPS.split():
         settings = f",folder={replayed}" if step == "replay_transfer" else ""

@@ -96,6 +96,14 @@ def test_the_wrapper_resamples_both_ways_and_joins_its_pieces(monkeypatch, rate)
     assert snr_db(clip, corrupt(clip, "dac", sample_rate=rate)) > 60
 
 
+def test_weights_that_are_replaced_are_loaded_again(speech, tmp_path):
+    results = []
+    for kernel_size in (7, 5):
+        small_model("encodec", tmp_path, kernel_size=kernel_size)
+        results.append(corrupt(speech[:4000], "encodec", 6, weights=tmp_path))
+    assert not np.array_equal(*results)
+
+
 def test_a_file_with_other_tensors_is_refused(speech, tmp_path):
     for member in CORRUPTIONS["facodec"].weights.members:
         torch.save({"other.weight": torch.zeros(1)}, tmp_path / member)
@@ -115,7 +123,7 @@ def test_a_release_is_downloaded_once_with_its_terms(tmp_path, monkeypatch, caps
         (tmp_path / "release" / member).parent.mkdir(parents=True)
         (tmp_path / "release" / member).write_text(member)
     shutil.make_archive(tmp_path / "exp", "zip", tmp_path / "release")
-    monkeypatch.setattr(weights, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / "cache")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:

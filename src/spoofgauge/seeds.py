@@ -13,6 +13,11 @@ def generator(seed: int, *names: str) -> np.random.Generator:
     return np.random.default_rng(_hash(seed, *names))
 
 
+def name_of_samples(samples: np.ndarray) -> str:
+    """A name for a clip that has none."""
+    return hashlib.sha256(samples.tobytes()).hexdigest()
+
+
 def fraction(seed: int, *names: str) -> float:
     """A number in [0, 1), evenly spread."""
     return (_hash(seed, *names) >> 11) / 2**53

@@ -32,10 +32,11 @@ def _parser() -> argparse.ArgumentParser:
 
     corrupt = command("corrupt", "audio:corrupt", "corrupt one file")
     corrupt.add_argument("input", type=Path, metavar="INPUT")
-    corrupt.add_argument("output", type=Path, metavar="OUTPUT", help="a .wav or .flac file; 16 bit, 16 kHz, mono")
+    corrupt.add_argument("output", type=Path, metavar="OUTPUT", help="a .wav or .flac file; 16 bit, mono")
     step_help = "as in mp3:16 or background_noise:10,folder=noises; repeat it for a chain"
     corrupt.add_argument("--with", dest="steps", action="append", required=True, metavar="NAME:LEVEL", help=step_help)
     corrupt.add_argument("--seed", type=int, default=0)
+    corrupt.add_argument("--sample-rate", type=int, default=16_000, metavar="HZ", help="of the output; default: 16000")
 
     quality = command("quality", "audio:quality", "give the ViSQOL and SNR of a file", prints_json=True)
     quality.add_argument("reference", type=Path, metavar="REFERENCE")

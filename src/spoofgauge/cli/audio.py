@@ -3,24 +3,24 @@
 import math
 from pathlib import Path
 
+from spoofgauge import corruptions
 from spoofgauge.audio.decoding import load_audio
-from spoofgauge.audio.samples import SAMPLE_RATE
+from spoofgauge.audio.samples import check_rate
 from spoofgauge.cli.output import print_json, print_table
-from spoofgauge.corruptions.recipe import parse_step
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.progress import say
-from spoofgauge.storage.audio_files import save_audio
+from spoofgauge.storage.audio_files import check_output, save_audio
+
+NO_VISQOL = "undefined: a clip is silent or under 0.64 s, or one holds much that the other lacks"
 
 
-def corrupt(input: Path, output: Path, steps: list[str], seed: int) -> None:
-    recipes = [parse_step(step) for step in steps]
-    audio = load_audio(input)
+def corrupt(input: Path, output: Path, steps: list[str], seed: int, sample_rate: int) -> None:
+    audio = load_audio(input, check_rate(sample_rate))
     if output.exists() and output.samefile(input):
         raise SpoofgaugeError(f"{output} is the input, which is never overwritten. Choose another name.")
-    for position, recipe in enumerate(recipes):
-        # The first step equals spoofgauge.corrupt with this seed. Later ones must not repeat its noise.
-        [audio] = recipe.apply(audio, SAMPLE_RATE, seed, str(position or ""))
-    if (gain := save_audio(output, audio)) < 1:
+    check_output(output)
+    corrupted = corruptions.corrupt(audio, steps, sample_rate=sample_rate, seed=seed)
+    if (gain := save_audio(output, corrupted, sample_rate)) < 1:
         say(f"{output} was turned down by {-20 * math.log10(gain):.1f} dB to fit 16 bits.")
 
 
@@ -38,7 +38,7 @@ def quality(reference: Path, degraded: Path, json: bool) -> None:
     verdict = f"{score:.2f} ({'acceptable' if acceptable else 'not acceptable'})"
     print_table(
         [
-            ("ViSQOL", "undefined: a clip is silent or under 0.64 s" if math.isnan(score) else verdict),
+            ("ViSQOL", NO_VISQOL if math.isnan(score) else verdict),
             (
                 "SNR",
                 "undefined: the clips are equal, silent or of different lengths"

@@ -4,27 +4,55 @@ Each takes all the levels at once and yields a clip for each, so that they can s
 for a level never depends on the other levels.
 """
 
-from numpy.typing import ArrayLike
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio
+import numpy as np
+
+from spoofgauge import seeds
+from spoofgauge.audio.samples import SAMPLE_RATE, as_audio
+from spoofgauge.corruptions import arrays
 from spoofgauge.corruptions.levels import Level
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.own import name_of
+from spoofgauge.corruptions.recipe import OWN, Recipe, make_recipe, parse_step
+from spoofgauge.errors import SpoofgaugeError
+
+Choice = str | Callable[..., Any] | Sequence[object]
 
 
 def corrupt(
-    audio: ArrayLike,
-    name: str,
+    audio: Any,
+    name: Choice,
     level: Level | None = None,
     *,
     sample_rate: int = SAMPLE_RATE,
     seed: int = 0,
-    clip_id: str = "",
+    clip_id: str | None = None,
     **options: object,
-) -> Audio:
-    """Apply one corruption, or a built-in chain, to mono audio.
+) -> Any:
+    """Apply a corruption, a chain, a function of your own, or a list of steps such as ["reverb:0.4", "mp3:16"].
 
-    `level` may be left out where there is only one. With a run's `seed` and a clip's id, the result
-    is that run's audio before it is rounded to 16 bits.
+    `audio` is one mono clip, as an array or a tensor, and comes back in the same form. `level` may be left out where
+    there is only one. Randomness comes from `seed` and the clip's samples, or from `clip_id` in their place: with
+    a run's seed and a clip's id, the result is that run's audio before it is rounded to 16 bits.
     """
-    recipe = make_recipe(name, None if level is None else [level], options)
-    return recipe.only_level().apply(as_audio(audio), sample_rate, seed, clip_id)[0]
+    samples = arrays.to_numpy(audio)
+    is_mono = samples.size in samples.shape
+    clip = as_audio(samples.reshape(-1) if is_mono else samples)
+    for position, recipe in enumerate(_recipes(name, level, options)):
+        # A step that is repeated must not repeat its noise.
+        drawn_by = seeds.name_of_samples(clip) if clip_id is None else f"{clip_id}{position or ''}"
+        [clip] = recipe.apply(clip, sample_rate, seed, drawn_by)
+    shaped = np.moveaxis(np.array(clip, ndmin=samples.ndim), -1, np.argmax(samples.shape))
+    return arrays.like(audio, shaped)
+
+
+def _recipes(name: Choice, level: Level | None, options: dict[str, object]) -> list[Recipe]:
+    if callable(name):
+        name, options = name_of(name), options | {OWN: name}
+    if isinstance(name, str) and (level is not None or options or ":" not in name):
+        return [make_recipe(name, None if level is None else [level], options).only_level()]
+    steps = name if isinstance(name, list | tuple) else [name]
+    if level is not None or options or not steps:
+        raise SpoofgaugeError('give one or more steps, each with its own level and settings: ["reverb:0.4", "mp3:16"].')
+    return [parse_step(step) for step in steps]

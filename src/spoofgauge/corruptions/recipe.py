@@ -10,6 +10,7 @@ from spoofgauge import plugins, seeds
 from spoofgauge.audio.samples import Audio, as_audio, check_rate
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS, FAMILIES, Corruption
 from spoofgauge.corruptions.levels import DEFAULT, Level, OneOf, label, parse
+from spoofgauge.corruptions.own import name_of
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.storage.files import safe_name
 
@@ -33,7 +34,7 @@ class Step:
         module, name = self.entry.function.split(":")
         function: Callable[..., Iterable[Audio]] = getattr(import_module(f"spoofgauge.corruptions.{module}"), name)
         results = function(audio, sample_rate, levels, rng, **self.options)
-        return [as_audio(result, f"the result of {self.options.get(OWN, self.corruption)}") for result in results]
+        return [as_audio(result, f"the result of {self.corruption}") for result in results]
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,9 @@ def _built_in(name: str, used: str, levels: Sequence[object] | None, options: di
 
 
 def _own(name: str, levels: Sequence[object] | None, options: dict[str, Any]) -> Recipe:
-    plugins.split_target(str(options[OWN]))
+    if not callable(options[OWN]):
+        options[OWN] = str(options[OWN])
+        plugins.split_target(options[OWN])
     files = options.get("files", [])
     if not isinstance(files, list):
         options["files"] = [files]
@@ -171,13 +174,16 @@ def _chain(name: str, links: object, levels: Sequence[object] | None, others: Ma
 
 
 def parse_step(step: object) -> Recipe:
-    """One corruption at one level, from "mp3:16", "smooth:6,window=box", {mp3: 16} or {use: mp3, level: 16}."""
+    """One corruption at one level: "mp3:16", "smooth:6,window=box", ("mp3", 16), {mp3: 16} or {use: mp3, level: 16}."""
     if isinstance(step, Mapping):
         settings = dict(step)
         if len(settings) == 1 and not settings.keys() & {"use", OWN}:
             name, level = settings.popitem()
         else:
             name, level = settings.get("use", settings.get(OWN)), settings.pop("level", None)
+            name = name_of(name) if callable(name) else name
+    elif isinstance(step, tuple) and len(step) == 2:
+        (name, level), settings = step, {}
     else:
         head, *pairs = str(step).split(",")
         name, _, level = (part.strip() for part in head.partition(":"))
@@ -193,9 +199,11 @@ def make_recipes(given: object) -> list[Recipe]:
         raise SpoofgaugeError("write one corruption a line, with its levels, as in `mp3: [8, 16]`.")
     recipes = []
     for name, value in given.items():
-        settings = dict(value) if isinstance(value, Mapping) else {"levels": value}
+        settings = dict(value) if isinstance(value, Mapping) else {OWN if callable(value) else "levels": value}
         levels = settings.pop("levels", None)
-        if not isinstance(levels, list | None):
+        if isinstance(levels, Iterable) and not isinstance(levels, str):
+            levels = list(levels)
+        elif levels is not None:
             levels = re.split(r"\s*;\s*|,?\s+", str(levels).strip())
         recipes.append(make_recipe(str(name), levels, settings))
     names = [CLEAN, *(recipe.condition(level).lower() for recipe in recipes for level in recipe.levels)]

@@ -1,12 +1,13 @@
 """Seeded draws from a user's folder of noises, impulse responses or replayed speech."""
 
-from functools import cache, lru_cache
+import os
 from pathlib import Path
 
 from numpy.random import Generator
 
-from spoofgauge.audio.decoding import decode, find_audio
-from spoofgauge.audio.samples import Audio, resample
+from spoofgauge.audio.decoding import find_audio, load_audio
+from spoofgauge.audio.samples import Audio
+from spoofgauge.corruptions.freshness import kept_until_changed
 from spoofgauge.errors import SpoofgaugeError
 
 
@@ -17,17 +18,23 @@ def list_recordings(folder: str) -> list[Path]:
     return [root / name for name in names]
 
 
-_listed = cache(list_recordings)
+def _folders(folder: str) -> list[Path]:
+    """Adding, removing or renaming a recording changes the folder that it is in."""
+    root = Path(folder).expanduser()
+    return [root, *(Path(parent) for parent, _, _ in os.walk(root)), *{path.parent for path in list_recordings(folder)}]
 
 
-@lru_cache(maxsize=16)
+_listed = kept_until_changed(_folders, most=16)(list_recordings)
+
+
+@kept_until_changed(lambda path, sample_rate: [path], most=16)
 def load_recording(path: Path, sample_rate: int) -> Audio:
-    audio = resample(*decode(path), sample_rate)
+    audio = load_audio(path, sample_rate)
     if not audio.any():
         raise SpoofgaugeError(f"{path} is silent. Remove it from its folder.")
     return audio
 
 
 def draw(folder: str, rng: Generator) -> Path:
-    paths = _listed(str(Path(folder).expanduser().absolute()))
+    paths = _listed(folder)
     return paths[rng.integers(len(paths))]

@@ -4,7 +4,6 @@ This is the weight-free baseline of Steinmetz, Bryan and Reiss (2022). It adds n
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from scipy import signal
 
 from spoofgauge.audio.samples import Audio, peak, rescale
 from spoofgauge.corruptions import recordings
+from spoofgauge.corruptions.freshness import kept_until_changed
 from spoofgauge.jit import kernel
 
 WORKING_PEAK = 10 ** (-12 / 20)
@@ -45,7 +45,7 @@ def replay_transfer(
         yield rescale(loudest, peak(loudest), peak(audio))
 
 
-@lru_cache(maxsize=256)
+@kept_until_changed(lambda path, sample_rate: [path], most=256)
 def _character(path: Path, sample_rate: int) -> tuple[NDArray[np.float64], float]:
     reference = _to_working_peak(recordings.load_recording(path, sample_rate))
     return _smooth_spectrum(reference, sample_rate), _loudness_lufs(reference, sample_rate)

@@ -1,7 +1,7 @@
 """Neural codecs. One wrapper resamples, pads and crops for all of them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,6 +13,7 @@ from torch import Tensor
 
 from spoofgauge.audio.samples import Audio, peak, resample
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
+from spoofgauge.corruptions.freshness import kept_until_changed, with_contents
 from spoofgauge.corruptions.levels import Level
 from spoofgauge.devices import best_device, exact_arithmetic
 
@@ -37,7 +38,7 @@ class NeuralCodec(Protocol):
         """The decoded audio at each level, for a waveform of shape 1 x 1 x a whole number of hops."""
 
 
-@cache
+@kept_until_changed(lambda name, folder: with_contents(folder), most=len(_CLASSES))
 def load_codec(name: str, folder: Path) -> NeuralCodec:
     module, class_name = _CLASSES[name].split(":")
     return getattr(import_module(f"{__name__}.{module}"), class_name)(folder).eval().to(best_device())
