@@ -5,18 +5,17 @@ import polars as pl
 import pytest
 import torch
 
-from spoofgauge import load_detector
-from spoofgauge.corruptions.recipe import make_recipes
+from spoofgauge import Augment, evaluate, load_detector
 from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.settings import DetectorSettings
-from spoofgauge.detectors.training import judge, train_detector
+from spoofgauge.detectors.training import train_detector
 from spoofgauge.detectors.training_clips import ShardClips
 from spoofgauge.detectors.window import Window
 from spoofgauge.models.architectures import ARCHITECTURES
 from spoofgauge.models.checkpoint_info import read_info
 from spoofgauge.models.networks.base import Network
 from spoofgauge.models.training import Trainer, learning_rate
-from spoofgauge.storage.shards import ShardWriter
+from spoofgauge.storage.shards import ShardWriter, read_shard
 from tests.support.models import small_model
 from tests.support.signals import level_db, noise, tone
 
@@ -51,7 +50,12 @@ class Toy(Network):
         return self.head(encoded)
 
 
-def fit(network, shard, state, judge=judge, **changes):
+def equal_error(genuine, fake):
+    result = evaluate(genuine, fake)
+    return result.eer, result.threshold
+
+
+def fit(network, shard, state, judge=equal_error, **changes):
     clips = ShardClips([shard], Window(8000), seed=0)
     history = Trainer(network, replace(RECIPE, **changes), judge, state).fit(clips, clips)
     return history, torch.nn.utils.parameters_to_vector(network.parameters()).detach()
@@ -65,7 +69,7 @@ def test_a_killed_run_resumes_to_the_same_weights(shard, tmp_path):
         epochs.append(None)
         if len(epochs) == 3:
             raise KeyboardInterrupt
-        return judge(genuine, fake)
+        return equal_error(genuine, fake)
 
     with pytest.raises(KeyboardInterrupt):
         fit(Toy(0.3), shard, tmp_path / "b.pt", dies_in_the_third_epoch)
@@ -105,7 +109,7 @@ def test_the_rate_falls_along_half_a_cosine():
 
 
 def test_augmentation_is_drawn_by_clip_for_both_classes_alike(shard):
-    clips = ShardClips([shard], Window(8000), 0, 0, make_recipes({"gain": [-20, -40]}), probability=0.3)
+    clips = ShardClips([shard], Window(8000), 0, 0, Augment({"gain": [-20, -40]}, probability=0.3))
     windows, labels = map(
         np.concatenate, zip(*(batch for epoch in range(40) for batch in clips.batches(8, epoch)), strict=True)
     )
@@ -115,13 +119,40 @@ def test_augmentation_is_drawn_by_clip_for_both_classes_alike(shard):
     assert all(level_db(window) > -21 for batch, _ in clips.batches(8, None) for window in batch)
 
 
+@pytest.fixture(scope="module")
+def calls(tmp_path_factory):
+    """One leg of a call each: two short utterances in 10 or 24 s of near-silence."""
+    path = tmp_path_factory.mktemp("calls") / "clips.tar"
+    with ShardWriter(path) as writer:
+        for n in range(4):
+            audio = noise((24 if n < 2 else 10) * 16_000, n) / 300
+            for start in (20_000, len(audio) - 40_000):
+                audio[start : start + 16_000] += noise(16_000, start + n) if n % 2 else tone(200 + n + start / 999)
+            label = "genuine" if n % 2 else "fake"
+            writer.add({"id": str(n), "label": label, "group": str(n), "speaker": "", "generator": ""}, audio)
+    return path
+
+
+def test_training_windows_hold_speech(calls):
+    clips = ShardClips([calls], Window(8000), 0, 0, Augment({"time_stretch": [1.1]}))
+    assert min(level_db(window) for epoch in range(8) for batch, _ in clips.batches(4, epoch) for window in batch) > -35
+
+
+def test_the_checkpoints_threshold_is_that_of_scoring_the_validation_clips(calls, tmp_path):
+    settings = DetectorSettings(architecture="rawnet2", window=8000, train={"epochs": 1, "batch_size": 4})
+    train_detector("test", settings, {"train": [calls], "validation": [calls]}, 5, tmp_path, tmp_path / "state.pt")
+    detector = load_detector("rawnet2", checkpoint=tmp_path / "model.safetensors", precision="float32")
+    scores = detector.score([audio for _, audio in read_shard(calls)], ids=list("0123"), seed=5)
+    assert detector.threshold == pytest.approx(evaluate(scores[1::2], scores[::2]).threshold, abs=1e-4)
+    recorded = read_info(tmp_path / "model.safetensors").training
+    assert recorded["device"] and recorded["precision"] in ("float32", "bfloat16")
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_batches_do_not_depend_on_the_workers(shard, tmp_path):
     small_model("encodec", tmp_path)
-    recipes = make_recipes({"pitch_shift": None, "time_stretch": None, "opus": [16], "encodec": {"weights": tmp_path}})
-    alone, helped = (
-        list(ShardClips([shard], Window(8000), 0, workers, recipes, 1).batches(8, 0)) for workers in (0, 1)
-    )
+    augment = Augment({"pitch_shift": None, "time_stretch": None, "opus": [16], "encodec": {"weights": tmp_path}}, 1)
+    alone, helped = (list(ShardClips([shard], Window(8000), 0, workers, augment).batches(8, 0)) for workers in (0, 1))
     np.testing.assert_equal(alone, helped)
 
 

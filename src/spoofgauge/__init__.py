@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from spoofgauge.audio.decoding import load_audio
     from spoofgauge.corruptions import corrupt
+    from spoofgauge.corruptions.augment import Augment
     from spoofgauge.detectors import load_detector
     from spoofgauge.errors import SpoofgaugeError
     from spoofgauge.metrics import evaluate
@@ -13,10 +14,21 @@ if TYPE_CHECKING:
     from spoofgauge.report.results import Results, load_results
 
 __version__ = "0.1.0"
-__all__ = ["Results", "SpoofgaugeError", "corrupt", "evaluate", "load_audio", "load_detector", "load_results", "visqol"]
+__all__ = [
+    "Augment",
+    "Results",
+    "SpoofgaugeError",
+    "corrupt",
+    "evaluate",
+    "load_audio",
+    "load_detector",
+    "load_results",
+    "visqol",
+]
 
 # Imported on first use, so that `spoofgauge --help` pays for neither numba nor torch.
 _MODULES = {
+    "Augment": "corruptions.augment",
     "Results": "report.results",
     "SpoofgaugeError": "errors",
     "corrupt": "corruptions",

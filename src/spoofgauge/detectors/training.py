@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 import torch
 from numpy.typing import NDArray
 
+from spoofgauge.corruptions.augment import Augment
 from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.detectors.training_clips import ShardClips
@@ -42,17 +44,20 @@ def train_detector(
     torch.manual_seed(hyperparameters.seed)
     network, info = checkpoints.untrained(settings)
     window = Window(info.window, settings.crop, settings.padding)
-    drawn = (augment.recipes, augment.probability) if augment else ((), 0.0)
-    train = ShardClips(tars["train"], window, hyperparameters.seed, workers, *drawn)
+    drawing = Augment(augment.corruptions, augment.probability, seed=hyperparameters.seed) if augment else None
+    train = ShardClips(tars["train"], window, hyperparameters.seed, workers, drawing)
     validation = ShardClips(tars["validation"], window, window_seed, workers)
-    history = Trainer(network, hyperparameters, judge, state_path, name).fit(train, validation)
+    trainer = Trainer(network, hyperparameters, partial(judge, validation), state_path, name)
+    history = trainer.fit(train, validation)
     best = best_epoch(history)
     info.threshold, info.crop, info.padding = best["threshold"], settings.crop, settings.padding
-    info.training = settings.train.model_dump(include={"corpus", "augment"}) | asdict(hyperparameters) | {"best": best}
+    info.training = settings.train.model_dump(include={"corpus", "augment"}) | asdict(hyperparameters)
+    info.training |= {"device": trainer.device, "precision": trainer.precision, "best": best}
     checkpoints.save(folder / CHECKPOINT, network, info)
     write_text(folder / CURVES, pl.DataFrame(history).write_csv())
 
 
-def judge(genuine: NDArray[np.float64], fake: NDArray[np.float64]) -> tuple[float, float]:
-    result = evaluate(genuine, fake)
+def judge(clips: ShardClips, genuine: NDArray[np.float64], fake: NDArray[np.float64]) -> tuple[float, float]:
+    """The EER and its threshold, from the scores of the windows of `clips`."""
+    result = evaluate(clips.clip_scores(genuine, True), clips.clip_scores(fake, False))
     return result.eer, result.threshold
