@@ -15,7 +15,9 @@ class AudioClassifier(nn.Module):
     def __init__(self, source: str, genuine_label: str | None) -> None:
         super().__init__()
         folder = Weights(source).fetch()
-        self.model = load_pretrained(transformers.AutoModelForAudioClassification, folder, ("masked_spec_embed",))
+        self.model = load_pretrained(
+            transformers.AutoModelForAudioClassification, folder, ("masked_spec_embed",), whole=True
+        )
         self.sample_rate = classifier_sample_rate(source)
         self.extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, trust_remote_code=False)
         labels = [label for _, label in sorted(self.model.config.id2label.items())]

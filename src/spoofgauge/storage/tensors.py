@@ -10,6 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from spoofgauge.errors import SpoofgaugeError, some
+from spoofgauge.storage.weights import extractor_settings, read_config
+
+_OWN_CODE = "Load it with its makers' code, as a `python` detector."
 
 
 def read_tensors(path: Path, *within: str) -> dict[str, Tensor]:
@@ -50,22 +53,36 @@ def load_strictly(network: nn.Module, tensors: Mapping[str, Tensor], origin: Pat
     network.load_state_dict(tensors)
 
 
-def load_pretrained(model_class: Any, folder: Path, may_lack: tuple[str, ...] = (), **options: Any) -> Any:
-    """A `transformers` model in float32. The library fills missing tensors at random; here that is an error."""
+def load_pretrained(model_class: Any, folder: Path, unused: tuple[str, ...] = (), whole: bool = False) -> Any:
+    """A `transformers` model in float32. The library fills missing tensors at random; here that is an error.
+
+    With `whole`, the folder must hold this class and nothing more. Tensors whose names end as in `unused` do not count.
+    """
     import transformers
+
+    config = read_config(folder / "config.json")
+    if config.get("auto_map") or extractor_settings(folder).get("auto_map"):
+        raise SpoofgaugeError(f"{folder} comes with code of its own (`auto_map`), which is never run. {_OWN_CODE}")
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
         model, info = model_class.from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, **options
+            folder, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
         )
     except Exception as error:  # the library raises many types for a folder that holds something else
         raise SpoofgaugeError(
             f"cannot load {folder} as {model_class.__name__}: {str(error).splitlines()[0]}. Check the model's name."
         ) from None
-    if missing := sorted(name for name in info["missing_keys"] if not name.endswith(may_lack)):
+    if missing := sorted(name for name in info["missing_keys"] if not name.endswith(unused)):
         raise SpoofgaugeError(
             f"{folder} lacks tensors of {type(model).__name__} ({some(missing, 3)}). Name a model of that kind."
+        )
+    stock = type(model).__name__
+    if whole and (extra := sorted(name for name in info["unexpected_keys"] if not name.endswith(unused))):
+        raise SpoofgaugeError(f"{folder} has tensors that {stock} would ignore ({some(extra, 3)}). {_OWN_CODE}")
+    if whole and stock not in (saved_as := config.get("architectures") or [stock]):
+        raise SpoofgaugeError(
+            f"{folder} was saved from {saved_as[0]}, which may compute otherwise than {stock}. {_OWN_CODE}"
         )
     return model.eval()

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import urllib.request
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,9 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.progress import say
 from spoofgauge.storage.files import atomic, key
 
-_CONFIGS = ["config.json", "preprocessor_config.json", "processor_config.json"]
+_EXTRACTOR_CONFIGS = ("preprocessor_config.json", "processor_config.json")
 # A repository often holds the same tensors in both forms. The first that is there is used.
-_TENSOR_FORMS = (["model*.safetensors", "model.safetensors.index.json"], ["pytorch_model*.bin", "pytorch_model.bin.*"])
+_TENSOR_FORMS = ("model.safetensors", "pytorch_model.bin")
 
 
 @dataclass(frozen=True)
@@ -27,33 +28,21 @@ class Weights:
 
     def files(self, folder: Path) -> list[Path]:
         """The files that decide the model's output, or none if some are missing."""
-        if self.members:
-            paths = [folder / member for member in self.members]
-            extras = [folder / name for name in self.optional if (folder / name).is_file()]
-            return paths + extras if all(path.is_file() for path in paths) else []
-        for patterns in _TENSOR_FORMS:
-            tensors = sorted(path for pattern in patterns for path in folder.glob(pattern))
-            if tensors and (folder / "config.json").is_file():
-                return [folder / name for name in _CONFIGS if (folder / name).is_file()] + tensors
+        extras = [folder / name for name in self._optional() if (folder / name).is_file()]
+        for needed in self._alternatives(folder):
+            if all((folder / name).is_file() for name in needed):
+                return [folder / needed[0], *extras, *(folder / name for name in needed[1:])]
         return []
 
     def find(self) -> Path | None:
         """The folder that holds the weights, if they are on this machine."""
         if self.source.startswith(("https://", "http://")):
-            folder = self._release_folder()
+            folder: Path | None = self._release_folder()
         elif Path(self.source).expanduser().exists():
             folder = Path(self.source).expanduser()
         else:
-            from huggingface_hub import try_to_load_from_cache
-
-            try:
-                cached = try_to_load_from_cache(self.source, (*self.members, "config.json")[0])
-            except ValueError:  # not the form of a repository's name
-                return None
-            if not isinstance(cached, str):
-                return None
-            folder = Path(cached).parent
-        return folder if self.files(folder) else None
+            folder = self._hub_folder()
+        return folder if folder and self.files(folder) else None
 
     def fetch(self) -> Path:
         """The folder that holds the weights, downloading them if need be."""
@@ -67,6 +56,11 @@ class Weights:
         try:
             self._from_release() if self.source.startswith(("https://", "http://")) else self._from_hub()
         except Exception as error:  # the clients raise their own types for network, name and access faults
+            if isinstance(error, OSError) and error.filename:
+                raise SpoofgaugeError(
+                    f"cannot store {self.source} at {error.filename}: {error.strerror}. "
+                    "Set XDG_CACHE_HOME (and HF_HOME, if you use it) to a folder that you can write to."
+                ) from None
             cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
             raise SpoofgaugeError(
                 f"'{self.source}' is not a folder here, and could not be downloaded ({cause}). {remedy}"
@@ -74,6 +68,39 @@ class Weights:
         if folder := self.find():
             return folder
         raise SpoofgaugeError(f"{self.source} does not offer the model's files. {remedy}")
+
+    def _optional(self) -> tuple[str, ...]:
+        """A `transformers` model may have a feature extractor."""
+        return _EXTRACTOR_CONFIGS if not self.members or "config.json" in self.members else self.optional
+
+    def _alternatives(self, folder: Path) -> Iterator[tuple[str, ...]]:
+        """Each set of files that makes a whole model."""
+        if self.members:
+            yield self.members
+            return
+        for whole in _TENSOR_FORMS:
+            yield "config.json", whole
+            if shards := read_config(folder / f"{whole}.index.json").get("weight_map"):
+                yield "config.json", *sorted(set(shards.values())), f"{whole}.index.json"
+
+    def _hub_folder(self) -> Path | None:
+        """Other programs fill this cache too, with only the files that they need."""
+        from huggingface_hub import get_cached_repo_tree, try_to_load_from_cache
+        from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+        try:
+            first = try_to_load_from_cache(self.source, (*self.members, "config.json")[0])
+        except ValueError:  # not the form of a repository's name
+            return None
+        if not isinstance(first, str):
+            return None
+        folder = Path(first).parent
+        absent = {name for name in self._optional() if not (folder / name).is_file()}
+        try:
+            complete = absent.isdisjoint(file.path for file in get_cached_repo_tree(self.source))
+        except CachedRepoTreeNotFoundError:  # without the repository's listing, one feature extractor is enough
+            complete = absent != set(_EXTRACTOR_CONFIGS)
+        return folder if complete else None
 
     def _release_folder(self) -> Path:
         from platformdirs import user_cache_path  # a bare GPU node reads local folders without it
@@ -83,10 +110,9 @@ class Weights:
     def _from_hub(self) -> None:
         from huggingface_hub import snapshot_download
 
-        for patterns in (
-            [[*self.members, *self.optional]] if self.members else [_CONFIGS + form for form in _TENSOR_FORMS]
-        ):
-            if self.files(Path(str(snapshot_download(self.source, allow_patterns=patterns)))):
+        forms = [["config.json", whole.replace(".", "*."), f"{whole}.index.json"] for whole in _TENSOR_FORMS]
+        for patterns in [list(self.members)] if self.members else forms:
+            if self.files(Path(str(snapshot_download(self.source, allow_patterns=[*patterns, *self._optional()])))):
                 return
 
     def _from_release(self) -> None:

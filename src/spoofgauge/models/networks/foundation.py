@@ -87,7 +87,7 @@ class Foundation(Network):
 
     def load_backbone(self, folder: Path) -> None:
         entry = BACKBONES[self.architecture]
-        model = load_pretrained(getattr(transformers, entry.model), folder, may_lack=(UNUSED_TENSOR,))
+        model = load_pretrained(getattr(transformers, entry.model), folder, unused=(UNUSED_TENSOR,))
         tensors = model.get_submodule(entry.part).state_dict()
         tensors.pop(UNUSED_TENSOR, None)
         if self.architecture == "whisper":
