@@ -14,7 +14,7 @@ from torch.nn import functional
 from benchmarks.timing import clips, least_cpu_s, show
 from spoofgauge import load_detector
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.models.networks import residual
 from spoofgauge.models.networks.base import log_odds
 from spoofgauge.models.networks.foundation import BACKBONES as PARTS
@@ -95,7 +95,7 @@ def main():
         # Small ones first: a heap grown by a large model changes how often their baselines page-fault.
         for name in (*SMALL, *BACKBONES, *BY_SHAPE):
             backbone = save_by_shape(name, Path(folder, name)) if name in BY_SHAPE else BACKBONES.get(name)
-            settings = DetectorSettings(architecture=name.partition("-")[0], backbone=backbone)
+            settings = ArchitectureSettings(architecture=name.partition("-")[0], backbone=backbone)
             network, info = checkpoints.untrained(settings)
             if name in SMALL:  # batch norms that fit speech, so that the scores' agreement means something
                 torch.optim.swa_utils.update_bn([torch.from_numpy(clips()["30 s"][:128_000].reshape(2, -1))], network)

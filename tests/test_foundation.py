@@ -8,7 +8,7 @@ import transformers
 
 from spoofgauge import SpoofgaugeError, load_detector
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.models.networks import backbone_front_ends as ours
 from spoofgauge.models.networks.base import log_odds
 from tests.support.models import needs_model, small_model
@@ -97,7 +97,7 @@ def check_round_trip(settings, folder, window):
 def test_our_checkpoints_stand_alone(tmp_path, window, architecture):
     published = small_model(architecture, tmp_path / "backbone")
     network = check_round_trip(
-        DetectorSettings(architecture=architecture, backbone=str(tmp_path / "backbone")), tmp_path, window
+        ArchitectureSettings(architecture=architecture, backbone=str(tmp_path / "backbone")), tmp_path, window
     )
     *_, last = network.backbone.state_dict().items()
     assert any(
@@ -116,7 +116,7 @@ def test_our_checkpoints_stand_alone(tmp_path, window, architecture):
 def test_real_backbones_encode_as_the_library_does(tmp_path, window, architecture, backbone):
     needs_model(backbone)
     network = check_round_trip(
-        DetectorSettings(architecture=architecture, backbone=backbone, authors_input=True), tmp_path, window
+        ArchitectureSettings(architecture=architecture, backbone=backbone, authors_input=True), tmp_path, window
     )
     model = transformers.AutoModel.from_pretrained(backbone).eval()
     features = transformers.AutoFeatureExtractor.from_pretrained(backbone)(
@@ -130,11 +130,11 @@ def test_real_backbones_encode_as_the_library_does(tmp_path, window, architectur
 
 def test_whisper_runs_on_200_frames(tmp_path):
     small_model("whisper", tmp_path)
-    network, _ = checkpoints.untrained(DetectorSettings(architecture="whisper", backbone=str(tmp_path)))
+    network, _ = checkpoints.untrained(ArchitectureSettings(architecture="whisper", backbone=str(tmp_path)))
     assert network.encode(network.front_end(torch.zeros(1, 64_000))).shape[1] == 200
 
 
 def test_a_backbone_of_another_kind_is_refused(tmp_path):
     small_model("hubert", tmp_path)
     with pytest.raises(SpoofgaugeError, match="holds a 'hubert' model, not whisper"):
-        checkpoints.untrained(DetectorSettings(architecture="whisper", backbone=str(tmp_path)))
+        checkpoints.untrained(ArchitectureSettings(architecture="whisper", backbone=str(tmp_path)))

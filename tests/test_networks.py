@@ -11,7 +11,7 @@ import torch
 from spoofgauge import SpoofgaugeError, evaluate, load_audio, load_detector
 from spoofgauge.corpora.asvspoof import read_protocol
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.models.cpu_inference import accelerate
 from spoofgauge.models.networks.front_ends import Lfcc
 from spoofgauge.models.selu import selu_in_place
@@ -21,7 +21,9 @@ from tests.support.signals import noise, probes
 
 def saved(architecture, folder):
     torch.manual_seed(0)
-    checkpoints.save(folder / "model.safetensors", *checkpoints.untrained(DetectorSettings(architecture=architecture)))
+    checkpoints.save(
+        folder / "model.safetensors", *checkpoints.untrained(ArchitectureSettings(architecture=architecture))
+    )
     return folder / "model.safetensors"
 
 
@@ -31,7 +33,7 @@ def test_golden_outputs_both_as_trained_and_as_scored(reference_data, tmp_path, 
     torch.save({f"module.{key}": value for key, value in by_formula(golden["tensors"]).items()}, tmp_path / "a.pth")
     expected = np.array([golden["outputs"]["tones"], golden["outputs"]["bursts"]])
     clips = probes(64_000, 16_000) * golden["probe_gain"]
-    network, _ = checkpoints.load(DetectorSettings(architecture=name, checkpoint=str(tmp_path / "a.pth")))
+    network, _ = checkpoints.load(ArchitectureSettings(architecture=name, checkpoint=str(tmp_path / "a.pth")))
     assert network(torch.from_numpy(clips)).detach().numpy() == pytest.approx(expected, abs=1e-4)
     scores = load_detector(name, checkpoint=tmp_path / "a.pth").score(list(clips))
     assert scores == pytest.approx(expected[:, 1] - expected[:, 0], abs=2e-4)
@@ -93,7 +95,7 @@ def test_running_out_of_gpu_memory_lowers_the_batch(tmp_path):
 
 
 def test_loading_is_strict(tmp_path):
-    network, _ = checkpoints.untrained(DetectorSettings(architecture="aasist_l"))
+    network, _ = checkpoints.untrained(ArchitectureSettings(architecture="aasist_l"))
     torch.save(network.state_dict(), tmp_path / "l.pth")
     with pytest.raises(SpoofgaugeError, match=r"l\.pth does not hold the tensors of aasist.*another shape"):
         load_detector("aasist", checkpoint=tmp_path / "l.pth")

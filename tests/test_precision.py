@@ -6,7 +6,7 @@ import torch
 
 from spoofgauge import load_detector
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.models import cpu_inference
 from tests.support.models import SMALL, small_model
 from tests.support.signals import noise
@@ -40,7 +40,7 @@ def test_only_the_encoder_is_rounded_and_it_stays_close(tmp_path, monkeypatch, s
         settings["backbone"] = str(tmp_path)
     torch.manual_seed(0)
     checkpoint = tmp_path / "ours.safetensors"
-    checkpoints.save(checkpoint, *checkpoints.untrained(DetectorSettings(architecture=architecture, **settings)))
+    checkpoints.save(checkpoint, *checkpoints.untrained(ArchitectureSettings(architecture=architecture, **settings)))
     clips = [speech[8000:16_000], noise(8000)]
 
     scores, features, encoded = heard(architecture, checkpoint, "float32", clips)

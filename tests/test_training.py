@@ -7,7 +7,7 @@ import torch
 
 from spoofgauge import Augment, evaluate, load_detector
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.detectors.training import train_detector
 from spoofgauge.detectors.training_clips import ShardClips
 from spoofgauge.detectors.window import Window
@@ -139,7 +139,7 @@ def test_training_windows_hold_speech(calls):
 
 
 def test_the_checkpoints_threshold_is_that_of_scoring_the_validation_clips(calls, tmp_path):
-    settings = DetectorSettings(architecture="rawnet2", window=8000, train={"epochs": 1, "batch_size": 4})
+    settings = ArchitectureSettings(architecture="rawnet2", window=8000, train={"epochs": 1, "batch_size": 4})
     train_detector("test", settings, {"train": [calls], "validation": [calls]}, 5, tmp_path, tmp_path / "state.pt")
     detector = load_detector("rawnet2", checkpoint=tmp_path / "model.safetensors", precision="float32")
     scores = detector.score([audio for _, audio in read_shard(calls)], ids=list("0123"), seed=5)
@@ -170,7 +170,7 @@ def test_every_architecture_trains_and_its_checkpoint_keeps_its_settings(shard, 
     if ARCHITECTURES[architecture].backbone:
         small_model(architecture, tmp_path / "backbone")
         described["backbone"] = str(tmp_path / "backbone")
-    settings = DetectorSettings(**described)
+    settings = ArchitectureSettings(**described)
     train_detector("test", settings, {"train": [shard], "validation": [shard]}, 0, tmp_path, tmp_path / "state.pt")
     path = tmp_path / "model.safetensors"
     detector, [epoch] = load_detector(architecture, checkpoint=path), pl.read_csv(tmp_path / "curves.csv").to_dicts()
@@ -179,7 +179,7 @@ def test_every_architecture_trains_and_its_checkpoint_keeps_its_settings(shard, 
     torch.manual_seed(1234)
     start, end = (
         checkpoints.untrained(settings)[0],
-        checkpoints.load(DetectorSettings(architecture=architecture, checkpoint=str(path)))[0],
+        checkpoints.load(ArchitectureSettings(architecture=architecture, checkpoint=str(path)))[0],
     )
     moved = [not torch.equal(a, b) for a, b in zip(start.parameters(), end.parameters(), strict=True)]
     assert np.mean(moved) > 0.8

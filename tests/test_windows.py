@@ -11,7 +11,7 @@ from scipy import signal
 from spoofgauge import SpoofgaugeError, evaluate, load_audio, load_detector, seeds
 from spoofgauge.audio.activity import leading_silence_s, speech_frames
 from spoofgauge.audio.samples import resample
-from spoofgauge.detectors.detector import Heard
+from spoofgauge.detectors.detector import REVISION, Heard
 from spoofgauge.detectors.window import Window
 from tests.support.signals import RATE, noise, tone
 
@@ -28,13 +28,13 @@ def placed(sound, starts_s, total_s, floor=1e-3):
 
 
 @pytest.fixture
-def recorder(tmp_path):
+def recorder():
     """A detector that scores a window by its mean, and keeps the batches that it was given."""
 
     def load(**settings):
-        detector = load_detector(command=["true"], **{"batch_size": 16, **settings})
-        detector.batches = []
-        detector.scorer = lambda batch: detector.batches.append(batch) or [window.mean() for window in batch]
+        batches = []
+        detector = load_detector(lambda batch: batches.append(batch) or batch.mean(axis=1), **settings)
+        detector.batches = batches
         return detector
 
     return load
@@ -131,15 +131,23 @@ def test_audio_at_the_detectors_rate_reaches_it_untouched(recorder):
     assert np.array_equal(detector.batches, [[noise(88_200)]])
 
 
-def test_memory_holds_neither_earlier_clips_nor_all_of_a_recordings_windows(recorder):
-    detector, recording = recorder(), np.tile(noise(RATE), 1800)
-    detector.scorer = lambda batch: [0.0] * len(batch)
+def test_memory_holds_neither_earlier_clips_nor_all_of_a_recordings_windows():
+    detector, recording = load_detector(lambda batch: batch[:, 0]), np.tile(noise(RATE), 1800)
     tracemalloc.start()
     detector.score([recording])
     list(detector.hear(Heard("a", np.ones(300 * RATE, np.float32), RATE, (0.5,)) for _ in range(20)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.6 * recording.nbytes
+
+
+def test_a_change_of_windows_or_log_odds_raises_the_revision(speech):
+    """Stored scores are reused while the revision stands. Raise it before you change these numbers."""
+    clips = [speech[:9000], np.tile(speech, 3), placed(speech, [10], 15)[0], placed(speech, [2, 5, 21], 30)[0]]
+    scores = load_detector(lambda batch: 1e3 * np.abs(batch) @ np.linspace(0, 1e-4, 64_000)).score(clips, ids="abcd")
+    ends = load_detector(lambda batch: np.float32([0, 0.25, 1]), output="probability").score(clips[:1] * 3)
+    assert REVISION == 2
+    assert [*scores, *ends] == pytest.approx([312.549, 297.462, 124.966, 295.867, -103.972, -1.099, 17.329], abs=1e-3)
 
 
 @pytest.mark.slow

@@ -9,6 +9,10 @@ class SpoofgaugeError(ValueError):
     """A fault in the user's input or set-up. The message gives the cause and the remedy."""
 
 
+class DetectorAbsent(SpoofgaugeError):
+    """A detector's file, module or program is not on this machine, as in a clone. It is not known to be broken."""
+
+
 class NewerFormat(SpoofgaugeError):
     """A stored file is whole, but a later release wrote it."""
 

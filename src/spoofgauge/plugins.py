@@ -38,12 +38,7 @@ def source_file(target: str) -> Path:
 
 def with_local_imports(script: Path) -> list[Path]:
     """`script` and the files around it that it imports, directly or not: editing any of them changes its results."""
-    root = script.resolve().parent
-    roots = [root, Path.cwd()]
-    while (root / "__init__.py").is_file():
-        root = root.parent
-        roots.append(root)
-    found = [script.resolve()]
+    roots, found = _roots(script), [script.resolve()]
     for file in found:  # grows as imports are found
         for level, parts in _imports(file):
             for base in [file.parents[level - 1]] if level else roots:
@@ -52,6 +47,25 @@ def with_local_imports(script: Path) -> list[Path]:
                     candidates = (stem.with_name(f"{stem.name}.py"), stem / "__init__.py")
                     found += [path for path in candidates if path.is_file() and path not in found]
     return found
+
+
+def imported_packages(script: Path) -> set[str]:
+    """The installed and standard packages that `script` and its local imports name."""
+    files = with_local_imports(script)
+    roots = [root for root in _roots(script) if not root.name.endswith("-packages")]
+    local = {file.relative_to(root).parts[0] for file in files for root in roots if file.is_relative_to(root)}
+    named = {parts[0] for file in files for level, parts in _imports(file) if level == 0}
+    return named - {name.removesuffix(".py") for name in local}
+
+
+def _roots(script: Path) -> list[Path]:
+    """The folders in which its imports may be found."""
+    root = script.resolve().parent
+    roots = [root, Path.cwd()]
+    while (root / "__init__.py").is_file():
+        root = root.parent
+        roots.append(root)
+    return roots
 
 
 def _imports(file: Path) -> list[tuple[int, list[str]]]:
@@ -101,3 +115,9 @@ def describe(error: BaseException) -> str:
         last = last.tb_next
     place = f" ({Path(last.tb_frame.f_code.co_filename).name}, line {last.tb_lineno})" if last else ""
     return f"{type(error).__name__}: {error}{place}"
+
+
+def is_about_something_missing(error: BaseException) -> bool:
+    """Whether it, or the exception that it explains, says that a file or a module is not there."""
+    is_missing = isinstance(error, FileNotFoundError | ModuleNotFoundError)
+    return is_missing or (error.__cause__ is not None and is_about_something_missing(error.__cause__))

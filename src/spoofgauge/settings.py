@@ -1,11 +1,15 @@
 """The base of everything that users configure: unknown keys are errors, and errors name the nearest choice."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from spoofgauge.errors import SpoofgaugeError, unknown
+
+_TAG = "<tag>"
 
 
 class Settings(BaseModel):
@@ -24,21 +28,35 @@ class Settings(BaseModel):
             if field in known:
                 raise SpoofgaugeError(f"{field} is given twice. Keep one.")
             choices = get_args(cls.model_fields[field].annotation)
-            is_choice = isinstance(value, str) and (value.lower() in choices or field in ("architecture", "size"))
+            is_choice = isinstance(value, str) and (
+                value.lower() in choices or field in ("architecture", "size", "published")
+            )
             known[field] = value.lower() if is_choice else value
         return known
 
     @classmethod
     def check(cls, given: Any, origin: str) -> Self:
-        try:
+        with explained(origin):
             return cls.model_validate(given)
-        except ValidationError as error:
-            faults = [_explain(fault) for fault in error.errors()]
-            raise SpoofgaugeError(f"{origin}: " + ("" if len(faults) == 1 else "\n  ") + "\n  ".join(faults)) from None
+
+
+@contextmanager
+def explained(origin: str) -> Iterator[None]:
+    """Turn pydantic's errors into one of ours."""
+    try:
+        yield
+    except ValidationError as error:
+        faults = [_explain(fault) for fault in error.errors()]
+        raise SpoofgaugeError(f"{origin}: " + ("" if len(faults) == 1 else "\n  ") + "\n  ".join(faults)) from None
+
+
+def union_tag(name: str) -> str:
+    """The tag of a discriminated union's member. Users did not write it, so messages leave it out."""
+    return _TAG + name
 
 
 def _explain(fault: Any) -> str:
-    place = ".".join(map(str, fault["loc"]))
+    place = ".".join(part for part in map(str, fault["loc"]) if not part.startswith(_TAG))
     if fault["type"] == "value_error":
         cause = str(fault["ctx"]["error"])
     elif fault["type"] == "literal_error":

@@ -4,6 +4,7 @@ from spoofgauge.cli.output import print_table
 from spoofgauge.corpora import FORMATS
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
 from spoofgauge.corruptions.levels import label
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.detectors.settings import KINDS
 from spoofgauge.models.architectures import ARCHITECTURES
 
@@ -27,5 +28,5 @@ def show() -> None:
     print_table(
         [("ARCHITECTURE", "DEFAULT BACKBONE"), *((name, a.backbone or "") for name, a in ARCHITECTURES.items())]
     )
-    print(f"\nYour own detector: {', '.join(kind for kind in KINDS if kind != 'architecture')}")
+    print(f"\nYour own detector: {', '.join(kind.kind for kind in KINDS if kind is not ArchitectureSettings)}")
     print(f"Corpus formats: {', '.join(FORMATS)}")

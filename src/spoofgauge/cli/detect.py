@@ -7,7 +7,7 @@ from spoofgauge.audio.decoding import load_audio
 from spoofgauge.cli.output import print_json, print_table
 from spoofgauge.detectors import load_detector
 from spoofgauge.detectors.detector import Detector
-from spoofgauge.detectors.loading import open_detector
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.models.architectures import ARCHITECTURES
 from spoofgauge.models.checkpoint_info import CHECKPOINT
@@ -57,7 +57,7 @@ def _from_project(name: str) -> Detector:
             raise SpoofgaugeError(f"{name} has no weights of its own. Give them with --checkpoint.")
         raise unknown("detector", name, [*(params.detectors if params else ()), *ARCHITECTURES])
     settings, threshold = params.detectors[name], None
-    needs_training = bool(settings.architecture and not settings.checkpoint)
+    needs_training = isinstance(settings, ArchitectureSettings) and not settings.checkpoint
     if needs_training or (paths.SCORES.is_dir() and settings.threshold is None):
         plan = make_plan(params, fetch=False)
         threshold = validation_threshold(plan, name)
@@ -68,6 +68,6 @@ def _from_project(name: str) -> Detector:
                     f"{name} has not been trained with these parameters. Call `spoofgauge run` first."
                 )
             settings = settings.model_copy(update={"checkpoint": f"{job.output}/{CHECKPOINT}", "train": None})
-    loaded = open_detector(settings)
+    loaded = settings.open()
     loaded.threshold = threshold if loaded.threshold is None else loaded.threshold
     return loaded

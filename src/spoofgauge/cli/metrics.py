@@ -7,8 +7,7 @@ from typing import Any
 from spoofgauge.cli.output import print_json, print_table
 from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.corpora.score_files import read_keys, read_scores
-from spoofgauge.detectors.outputs import to_log_odds
-from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.kinds.scores import ScoresSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.metrics.intervals import RESAMPLES, Bootstrap
 from spoofgauge.metrics.rates import evaluate
@@ -21,10 +20,10 @@ NUMBERS = {"auroc": "AUROC", "min_dcf": "minDCF", "act_dcf": "actDCF", "cllr": "
 
 
 def metrics(scores: Path, keys: Path, json: bool, genuine_label: str | None, resample_by: str, **meaning: Any) -> None:
-    settings = DetectorSettings.check({"scores": str(scores), **meaning}, "metrics")
+    settings = ScoresSettings.check({"scores": str(scores), **meaning}, "metrics")
     trials = read_keys(keys, genuine_label)
     ids, is_genuine = trials["id"].to_list(), (trials["label"] == GENUINE).to_numpy()
-    values = to_log_odds(read_scores(scores, ids), ids, settings)
+    values = settings.log_odds(read_scores(scores, ids), ids)
     if (trials[resample_by] == "").any():
         raise SpoofgaugeError(f"{keys} does not name every trial's speaker. Leave out --resample-by.")
     point = evaluate(values[is_genuine], values[~is_genuine])

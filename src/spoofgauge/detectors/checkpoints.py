@@ -7,7 +7,7 @@ from typing import Any
 
 import safetensors.torch
 
-from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.models.architectures import ARCHITECTURES, WINDOW_SAMPLES
 from spoofgauge.models.checkpoint_info import CheckpointInfo, read_info
@@ -16,7 +16,7 @@ from spoofgauge.storage.files import atomic
 from spoofgauge.storage.tensors import load_strictly, read_tensors
 
 
-def untrained(settings: DetectorSettings) -> tuple[Network, CheckpointInfo]:
+def untrained(settings: ArchitectureSettings) -> tuple[Network, CheckpointInfo]:
     """The start of training: random weights, apart from a pretrained backbone."""
     info = _info_from(settings, authors_input=bool(settings.authors_input))
     network: Any = _build(info)
@@ -34,7 +34,7 @@ def save(path: Path, network: Network, info: CheckpointInfo) -> None:
         partial.chmod(usual_mode)  # the library makes it private, which would shut out the rest of a lab
 
 
-def load(settings: DetectorSettings) -> tuple[Network, CheckpointInfo]:
+def load(settings: ArchitectureSettings) -> tuple[Network, CheckpointInfo]:
     """A checkpoint of ours, or a plain state dict in the authors' layout."""
     if settings.checkpoint is None:
         raise SpoofgaugeError(f"{settings.architecture} has no weights of its own. Give a checkpoint, or train one.")
@@ -69,8 +69,7 @@ def _without_initialising() -> AbstractContextManager[None]:
     return no_init_weights()
 
 
-def _info_from(settings: DetectorSettings, authors_input: bool) -> CheckpointInfo:
-    assert settings.architecture is not None
+def _info_from(settings: ArchitectureSettings, authors_input: bool) -> CheckpointInfo:
     info = CheckpointInfo(settings.architecture, int(settings.window or WINDOW_SAMPLES))
     if weights := settings.backbone_weights():
         from spoofgauge.models.networks.foundation import describe_backbone

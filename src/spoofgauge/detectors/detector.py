@@ -1,24 +1,23 @@
 """Turn any scorer of windows into a detector that batches, checks every score and names the clip that fails."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import dataclass, field
 from itertools import islice, starmap
 from numbers import Integral
 from statistics import fmean
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, resample
-from spoofgauge.detectors.outputs import to_log_odds
-from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.outputs import Meaning, Scores, raw_scores
+from spoofgauge.detectors.scorer import OutOfMemory, Scorer, ScorerFailed, SomethingMissing
 from spoofgauge.detectors.window import Window
-from spoofgauge.errors import SpoofgaugeError, some
+from spoofgauge.errors import DetectorAbsent, SpoofgaugeError, some
 from spoofgauge.progress import say
 
-Scores = NDArray[np.float64]
 Named = tuple[str, Audio]
 
 REVISION = 2  # of the windows and the log-odds: raise it when either changes
@@ -36,21 +35,15 @@ class Heard:
     places: tuple[float, ...]  # what `Window.places` found on the clean clip
 
 
-class ScorerFailed(Exception):
-    """The scorer could not handle a batch. The message completes "the detector ..."."""
-
-
-class OutOfMemory(ScorerFailed):
-    pass
-
-
 @dataclass
 class Detector:
-    scorer: Callable[[Sequence[Audio]], Any]
-    settings: DetectorSettings
+    scorer: Scorer
     window: Window
     batch_size: int
+    meaning: Meaning
     threshold: float | None = None  # a score at or above it means genuine
+    is_random: bool = False  # on purpose
+    _has_scored: bool = field(default=False, init=False, repr=False)
 
     @property
     def sample_rate(self) -> int:
@@ -109,7 +102,7 @@ class Detector:
 
     def close(self) -> None:
         """Stop the detector's process, if it has one."""
-        getattr(self.scorer, "close", lambda: None)()
+        self.scorer.close()
 
     def __enter__(self) -> Self:
         return self
@@ -122,6 +115,8 @@ class Detector:
         try:
             returned = self.scorer([window for _, window in batch])
         except ScorerFailed as failure:
+            if isinstance(failure, SomethingMissing) and not self._has_scored:
+                raise DetectorAbsent(f"the detector {failure}") from None
             if len(batch) == 1:
                 raise SpoofgaugeError(f"on {names[0]}, the detector {failure}") from None
             half = len(batch) // 2
@@ -133,4 +128,5 @@ class Detector:
             self._score_batch(batch[:half])
             self._score_batch(batch[half:])
             raise SpoofgaugeError(f"on the batch of {some(names, 3)}, the detector {failure}") from None
-        return to_log_odds(returned, names, self.settings).tolist()
+        self._has_scored = True
+        return self.meaning.log_odds(raw_scores(returned), names).tolist()

@@ -1,61 +1,69 @@
-"""A `python` or `onnx` detector in a process of its own, so that a crash or a hang can be reported by clip."""
+"""Any scorer in a process of its own, so that a crash or a hang can be reported by clip."""
 
+import contextlib
 import multiprocessing
 import subprocess
 import sys
-import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from spoofgauge.audio.samples import Audio
-from spoofgauge.detectors.detector import OutOfMemory, ScorerFailed
-from spoofgauge.detectors.settings import DetectorSettings
-from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.detectors.processes import Program
+from spoofgauge.detectors.scorer import UNKNOWN, Scorer, ScorerFailed, SomethingMissing
+from spoofgauge.errors import DetectorAbsent, SpoofgaugeError
 
 TIMEOUT_S = 600
+_ENDING_S = 2  # for a process that has hung up to give its own exit status
 
 
 class IsolatedScorer:
-    def __init__(self, settings: DetectorSettings) -> None:
-        self._settings, self._timeout_s = settings, settings.timeout_s or TIMEOUT_S
+    device = precision = UNKNOWN
+
+    def __init__(self, name: str, load: Callable[[], Scorer], may_use_gpu: bool, timeout_s: float | None) -> None:
+        """`load` is pickled, and called in the other process."""
+        self._name, self._load, self._may_use_gpu = name, load, may_use_gpu
+        self._timeout_s = timeout_s or TIMEOUT_S
         self._start()
+
+    def __call__(self, windows: Sequence[Audio]) -> Any:
+        if self._program.process.poll() is not None:
+            self.close()
+            self._start()
+        return self._ask(list(windows), self._timeout_s)
+
+    def close(self) -> None:
+        self._program.stop()
+        self._connection.close()
 
     def _start(self) -> None:
         self._connection, theirs = multiprocessing.Pipe()
-        kind = self._settings.kind
-        target = getattr(self._settings, kind)
         # Not multiprocessing's own start, which would run the caller's main script again.
-        command = [sys.executable, "-m", "spoofgauge.detectors.worker", str(theirs.fileno()), kind, target]
+        words = [sys.executable, "-m", "spoofgauge.detectors.worker", str(theirs.fileno())]
         with theirs:
-            self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()], stdin=subprocess.DEVNULL)
-        self.close = weakref.finalize(self, _stop, self._process)
+            self._program = Program(words, self._may_use_gpu, pass_fds=[theirs.fileno()])
         try:
-            self._reply(max(self._timeout_s, TIMEOUT_S))  # loading may download a model
+            self._ask(self._load, max(self._timeout_s, TIMEOUT_S))  # loading may download a model
         except ScorerFailed as failure:
             self.close()
-            raise SpoofgaugeError(f"while loading, {target} {failure}") from None
+            kind = DetectorAbsent if isinstance(failure, SomethingMissing) else SpoofgaugeError
+            raise kind(f"while loading, {self._name} {failure}") from None
 
-    def __call__(self, windows: Sequence[Audio]) -> Any:
-        if self._process.poll() is not None:
-            self._start()
-        self._connection.send(np.stack(windows))
-        return self._reply(self._timeout_s)
-
-    def _reply(self, timeout_s: float) -> Any:
-        if not self._connection.poll(timeout_s):
-            self.close()
-            raise ScorerFailed(f"gave no answer in {timeout_s:g} s. Fix it, or raise timeout_s.")
+    def _ask(self, request: object, timeout_s: float) -> Any:
         try:
-            outcome, value = self._connection.recv()
+            self._connection.send(request)
+            if not self._connection.poll(timeout_s):
+                raise ScorerFailed(f"gave no answer in {timeout_s:g} s. Fix it, or raise timeout_s.")
+            answer = self._connection.recv()
         except (EOFError, ConnectionError):
-            raise ScorerFailed(f"crashed with exit status {self._process.wait()}. Fix it and run again.") from None
-        if outcome != "ok":
-            raise (OutOfMemory if outcome == "memory" else ScorerFailed)(value)
-        return value
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
-    process.wait()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._program.process.wait(_ENDING_S)
+            self.close()
+            status = self._program.process.returncode
+            raise ScorerFailed(f"crashed with exit status {status}. Fix it and run again.") from None
+        except BaseException:
+            self.close()  # after Ctrl-C too, or the next batch would get this one's scores
+            raise
+        if isinstance(answer, Exception):
+            raise answer
+        scores, self.device, self.precision = answer
+        return scores

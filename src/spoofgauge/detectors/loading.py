@@ -1,61 +1,59 @@
-"""From settings to a detector that is ready to score. Each kind imports only what it needs."""
+"""From any of the ways in which a user names a detector to its settings."""
 
-from spoofgauge.audio.samples import SAMPLE_RATE
-from spoofgauge.detectors.command import CommandScorer
-from spoofgauge.detectors.detector import Detector
-from spoofgauge.detectors.isolated import IsolatedScorer
+from collections.abc import Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from spoofgauge.detectors.kinds.base import Kind
+from spoofgauge.detectors.kinds.live import LiveSettings
 from spoofgauge.detectors.settings import DetectorSettings
-from spoofgauge.detectors.window import Window
-from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.models.architectures import WINDOW_SAMPLES
+from spoofgauge.errors import SpoofgaugeError, unknown
+from spoofgauge.models.architectures import ARCHITECTURES
+from spoofgauge.models.checkpoint_info import read_info
+from spoofgauge.settings import explained
 
-OWN_CODE_BATCH = 16
-COMMAND_BATCH = 1000  # each call starts the program and loads its model anew
-GPU_BATCH = 64
-
-
-def open_detector(settings: DetectorSettings) -> Detector:
-    if settings.scores:
-        raise SpoofgaugeError("a `scores` detector is a folder of finished scores, and cannot score new audio.")
-    if settings.architecture or settings.huggingface:
-        return _torch_detector(settings)
-    window = _window(settings, settings.sample_rate)
-    if settings.command:
-        return _detector(CommandScorer(settings), settings, window, COMMAND_BATCH, settings.sample_rate)
-    return _detector(IsolatedScorer(settings), settings, window, OWN_CODE_BATCH, settings.sample_rate)
+_CHECKPOINT_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt", ".bin")
 
 
-def _torch_detector(settings: DetectorSettings) -> Detector:
-    from spoofgauge.detectors import checkpoints
-    from spoofgauge.detectors.torch_scorer import TorchScorer
-    from spoofgauge.models.architectures import ARCHITECTURES
+def settings_for(model: object, extra: Mapping[str, Any], origin: str = "load_detector") -> Kind:
+    """`model` is a function, a torch module, settings, a name as `--detector` takes it, or None if `extra` says all."""
+    if isinstance(model, Kind):
+        model = model.model_dump(exclude_unset=True)
+    if isinstance(model, str | PathLike):
+        model = _named(fspath(model))
+    if isinstance(model, type) or not (callable(model) or isinstance(model, Mapping | None)):
+        raise SpoofgaugeError(
+            f"{origin}: {model!r:.80} is no detector. Give a function, a torch module, a name or a dict of settings."
+        )
+    given = {**({LiveSettings.kind: model} if callable(model) else model or {}), **extra}
+    given = {name: _without_paths(value) for name, value in given.items()}
+    with explained(origin):
+        return TypeAdapter(LiveSettings if callable(model) else DetectorSettings).validate_python(given)
 
-    if settings.huggingface:
-        from spoofgauge.detectors.huggingface import AudioClassifier
 
-        classifier = AudioClassifier(settings.huggingface, settings.genuine_label)
-        scorer = TorchScorer(classifier, settings.precision, classifier.score)
-        window = _window(settings, classifier.sample_rate)
-        return _detector(scorer, settings, window, GPU_BATCH if scorer.on_gpu else 4, classifier.sample_rate)
-    network, info = checkpoints.load(settings)
-    scorer = TorchScorer(network, settings.precision)
-    declared = settings.declared_window()
-    window = Window(
-        declared.get("window", info.window), declared.get("crop", info.crop), declared.get("padding", info.padding)
+def _named(name: str) -> dict[str, str]:
+    path = Path(name).expanduser()
+    if name.lower() in ARCHITECTURES:
+        return {"architecture": name}
+    if path.suffix.lower() == ".onnx":
+        return {"onnx": name}
+    if path.suffix in _CHECKPOINT_SUFFIXES:
+        if info := read_info(path):
+            return {"architecture": info.architecture, "checkpoint": name}
+        raise SpoofgaugeError(f"{name} does not say what network it is for. Name that, and give this as `checkpoint`.")
+    if not path.is_dir() and (":" in name or path.suffix == ".py"):
+        return {"python": name}
+    if path.is_dir() or "/" in name:
+        return {"huggingface": name}
+    raise SpoofgaugeError(
+        f"{unknown('detector', name, ARCHITECTURES)} Or give file.py:function, an ONNX file, or a Hugging Face model."
     )
-    batch_size = GPU_BATCH if scorer.on_gpu else ARCHITECTURES[info.architecture].cpu_scoring_batch
-    detector = _detector(scorer, settings, window, batch_size, SAMPLE_RATE)
-    detector.threshold = info.threshold if settings.threshold is None else detector.threshold
-    return detector
 
 
-def _window(settings: DetectorSettings, sample_rate: int) -> Window:
-    samples = settings.window or WINDOW_SAMPLES * sample_rate // SAMPLE_RATE
-    return Window(None if samples == "whole" else int(samples), settings.crop, settings.padding, sample_rate)
-
-
-def _detector(scorer: object, settings: DetectorSettings, window: Window, batch_size: int, rate: int) -> Detector:
-    assert callable(scorer)
-    # Whole clips differ in length, and padding them to a batch would change their scores.
-    batch_size = 1 if window.samples is None and not settings.command else settings.batch_size or batch_size
-    return Detector(scorer, settings, window, batch_size, settings.threshold_in_log_odds())
+def _without_paths(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_without_paths(item) for item in value]
+    return fspath(value) if isinstance(value, PathLike) else value

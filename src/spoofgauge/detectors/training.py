@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from spoofgauge.corruptions.augment import Augment
 from spoofgauge.detectors import checkpoints
-from spoofgauge.detectors.settings import DetectorSettings
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.detectors.training_clips import ShardClips
 from spoofgauge.detectors.window import Window
 from spoofgauge.devices import best_device
@@ -26,7 +26,7 @@ from spoofgauge.storage.files import write_text
 
 def train_detector(
     name: str,
-    settings: DetectorSettings,
+    settings: ArchitectureSettings,
     tars: Mapping[str, Sequence[Path]],
     window_seed: int,
     folder: Path,

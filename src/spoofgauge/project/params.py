@@ -8,7 +8,9 @@ from ruamel.yaml import YAML, YAMLError
 
 from spoofgauge.corpora import AnyCorpus
 from spoofgauge.corruptions.recipe import Recipe
-from spoofgauge.detectors.settings import DetectorSettings, TrainSettings
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
+from spoofgauge.detectors.kinds.train import TrainSettings
+from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.storage.files import read_text
 from spoofgauge.study.settings import StudySettings, require_known
@@ -24,7 +26,7 @@ class Params(StudySettings):
         for name, corpus in self.corpora.items():
             require_known(f"corpora.{name}.corruptions", "corruption", corpus.corruptions, self.recipes)
         for name, detector in self.detectors.items():
-            if detector.architecture and not detector.checkpoint:
+            if isinstance(detector, ArchitectureSettings) and not detector.checkpoint:
                 require_known(f"detectors.{name}.train", "corpus", [self.training(name).corpus or ""], self.corpora)
         self.check_studies(self.tested_corpora, self.detectors)
         if not self.tested_corpora:
@@ -41,7 +43,7 @@ class Params(StudySettings):
 
     def training(self, detector: str) -> TrainSettings:
         """A detector's training settings, with the corpus filled in where there is only one to choose."""
-        train = self.detectors[detector].train or TrainSettings()
+        train = getattr(self.detectors[detector], "train", None) or TrainSettings()
         candidates = [
             name for name, corpus in self.corpora.items() if corpus.split != "test" and not corpus.is_all_test
         ]

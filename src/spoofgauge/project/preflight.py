@@ -6,6 +6,7 @@ It runs in a process of its own, which keeps torch out of the scheduler's, and o
 import subprocess
 import sys
 
+from spoofgauge.detectors.kinds.huggingface import HuggingFaceSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.project import paths
 from spoofgauge.project.params import Params
@@ -23,7 +24,7 @@ def check_weights(plan: Plan) -> None:
         identities = [plan.identities[name] for name in job.sources]
         if job.rule == "corrupt_neural":
             unchecked[key(job.corruption, identities)] = f"corruptions.{job.corruption}"
-        elif settings and (settings.checkpoint or settings.huggingface):
+        elif settings and (getattr(settings, "checkpoint", None) or isinstance(settings, HuggingFaceSettings)):
             unchecked[key(settings.model_dump(), identities)] = f"detectors.{job.detector}"
     unchecked = {marker: name for marker, name in unchecked.items() if not (_CHECKED / marker).exists()}
     if unchecked:
@@ -41,9 +42,7 @@ def check_weights(plan: Plan) -> None:
 def _load(params: Params, place: str) -> None:
     section, _, name = place.partition(".")
     if section == "detectors":
-        from spoofgauge.detectors.loading import open_detector
-
-        open_detector(params.detectors[name])
+        params.detectors[name].open()
     else:
         from spoofgauge.corruptions.neural import load_codec
 

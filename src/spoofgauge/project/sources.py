@@ -94,25 +94,15 @@ class Sources:
             write_text(_DIGESTS, json.dumps(self._digests))
 
     def of_detector(self, settings: DetectorSettings) -> Iterator[Source]:
-        yield from map(_files, filter(None, [settings.checkpoint, settings.onnx, settings.scores, *settings.files]))
-        if settings.python:
-            yield _code(settings.python)
-        if settings.huggingface:
-            yield _weights(Weights(settings.huggingface))
-        for word in settings.command or ():
-            name = word.rpartition("=")[2]
-            if _is_file(name) or f"file {name}" in self.remembered:
-                yield _files(name)
+        for each in settings.inputs():
+            if each.is_certain or each.name in self.remembered:
+                yield Source(each.name, each.find, each.fetch, has_companions=each.has_companions)
 
 
 def remember(identities: dict[str, str]) -> None:
     text = json.dumps({"format_version": FORMAT_VERSION, "identities": identities}, indent=1, sort_keys=True)
     if not paths.IDENTITIES.is_file() or paths.IDENTITIES.read_text() != text:
         write_text(paths.IDENTITIES, text)
-
-
-def of_backbone(settings: DetectorSettings) -> list[Source]:
-    return [_weights(weights)] if (weights := settings.backbone_weights()) else []
 
 
 def of_recipe(recipe: Recipe) -> list[Source]:
@@ -139,10 +129,6 @@ def _obtain(source: Source) -> list[Path]:
         return source.find()
     except SpoofgaugeError as error:
         raise SpoofgaugeError(f"{error} {source.advice}".strip()) from None
-
-
-def _is_file(word: str) -> bool:
-    return len(word) < 255 and Path(word).is_file()
 
 
 def _files(name: str) -> Source:

@@ -12,8 +12,7 @@ import polars as pl
 from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.corpora.score_files import read_scores
 from spoofgauge.detectors.detector import Heard
-from spoofgauge.detectors.loading import open_detector
-from spoofgauge.detectors.outputs import to_log_odds
+from spoofgauge.detectors.kinds.scores import ScoresSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.models.checkpoint_info import CHECKPOINT
 from spoofgauge.progress import track
@@ -37,7 +36,7 @@ def score(job: Job, plan: Plan, path: Path) -> None:
     table = pl.concat(shards.read_index(tar).select("id", condition=pl.lit(condition)) for tar, condition in tars)
     clips = ((tar, condition, clip) for tar, condition in tars for clip in shards.read_index(tar).iter_rows(named=True))
 
-    with open_detector(plan.params.detectors[job.detector].model_copy(update=changes)) as detector:
+    with plan.params.detectors[job.detector].model_copy(update=changes).open() as detector:
 
         def window(tar: Path, condition: str, clip: shards.Row) -> Heard:
             places = (detector.window.usual_place(plan.params.seed, clip["id"]),)
@@ -65,7 +64,8 @@ def _ahead(function: Callable[..., Heard], calls: Iterable[tuple[Any, ...]]) -> 
 def import_scores(job: Job, plan: Plan, path: Path) -> None:
     """Scores made elsewhere from an export: a file for each condition, named after it."""
     settings = plan.params.detectors[job.detector]
-    folder = Path(str(settings.scores)).expanduser()
+    assert isinstance(settings, ScoresSettings)
+    folder = Path(settings.scores).expanduser()
     if (folder / safe_name(job.corpus)).is_dir() or len(plan.params.tested_corpora) > 1:
         folder /= safe_name(job.corpus)
     ids = parquet.read(job.paths("manifest")[0], "manifest").filter(split="test")["id"].to_list()
@@ -74,7 +74,7 @@ def import_scores(job: Job, plan: Plan, path: Path) -> None:
         files = [file for file in folder.glob("*") if file.stem.lower() == condition.lower() and file.is_file()]
         if len(files) != 1:
             raise SpoofgaugeError(f"{folder} needs one file of scores named {condition}.txt, and has {len(files)}.")
-        scores = to_log_odds(read_scores(files[0], ids), ids, settings)
+        scores = settings.log_odds(read_scores(files[0], ids), ids)
         tables.append(pl.DataFrame({"id": ids, "condition": condition, "score": scores}))
     _write(path, pl.concat(tables), None)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.errors import SpoofgaugeError, some, unknown
 from spoofgauge.project.manifests import Manifest
 from spoofgauge.project.params import Params
@@ -15,7 +16,11 @@ def check_corpora(params: Params, manifests: dict[str, Manifest]) -> None:
     for corpus in params.tested_corpora:
         if manifests[corpus].split("test").is_empty():
             raise SpoofgaugeError(f"corpus {corpus} has no test clips. To test on all of it, set `split: test`.")
-    trained = [name for name, settings in params.detectors.items() if settings.architecture and not settings.checkpoint]
+    trained = [
+        name
+        for name, settings in params.detectors.items()
+        if isinstance(settings, ArchitectureSettings) and not settings.checkpoint
+    ]
     for corpus, detector in {str(params.training(name).corpus): name for name in trained}.items():
         _check_training_data(detector, corpus, manifests)
     if study := params.studies.speakers:

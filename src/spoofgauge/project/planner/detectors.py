@@ -1,11 +1,11 @@
 """Plan a detector's training and scoring."""
 
 from dataclasses import asdict, replace
-from pathlib import Path
 
+from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
+from spoofgauge.detectors.kinds.scores import ScoresSettings
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.models.architectures import ARCHITECTURES
-from spoofgauge.models.checkpoint_info import read_info
 from spoofgauge.project import paths, sources
 from spoofgauge.project.plan import Job, Plan
 from spoofgauge.project.planner.audio import AudioPlanner, Variant, recipe_key
@@ -20,39 +20,35 @@ _STAND_FOR_CONTENT = {"files", "checkpoint", "onnx", "scores", "backbone", "hugg
 
 def detector_sources(settings: DetectorSettings, found: Sources) -> list[Source]:
     used = list(found.of_detector(settings))
-    if not (settings.checkpoint and _describes_itself(settings.checkpoint, found)):
-        used += sources.of_backbone(settings)
-    if settings.train and settings.train.augment:
+    if isinstance(settings, ArchitectureSettings) and settings.train and settings.train.augment:
         used += [source for recipe in settings.train.augment.recipes for source in sources.of_recipe(recipe)]
     return used
-
-
-def _describes_itself(checkpoint: str, found: Sources) -> bool:
-    """Whether it is one of ours, which needs no backbone beside it. A damaged or newer file stops the run here."""
-    path, name = Path(checkpoint).expanduser(), f"layout {checkpoint}"
-    if path.is_file():
-        found.remembered[name] = "ours" if read_info(path) else "authors"
-    return found.remembered.get(name, "ours") == "ours"
 
 
 class DetectorPlanner:
     def __init__(self, name: str, plan: Plan, found: Sources, audio: AudioPlanner) -> None:
         self.name, self.plan, self.found, self.audio = name, plan, found, audio
         settings = plan.params.detectors[name]
-        self.needs_threshold = settings.threshold is None and not settings.scores
+        self.needs_threshold = settings.threshold is None and not isinstance(settings, ScoresSettings)
         used = {source.name: found.identity(source) for source in detector_sources(settings, found)}
         described = settings.model_dump(exclude=_CHANGE_NO_SCORE | _STAND_FOR_CONTENT, exclude_defaults=True)
         # Even at their default, these override what a checkpoint says of itself.
-        described |= settings.declared_window() if settings.checkpoint else {}
+        network = settings if isinstance(settings, ArchitectureSettings) else None
+        described |= network.declared_window() if network and network.checkpoint else {}
         precision = described.pop("precision", None)
-        revision = ARCHITECTURES[settings.architecture].revision if settings.architecture else 0
+        revision = ARCHITECTURES[network.architecture].revision if network else 0
         content = key(settings.kind, described, revision, list(used.values()))
 
         self._weights_mb = sum(map(found.size_bytes, used)) // 2**20
-        self._common = Job("import_scores" if settings.scores else "score", "", detector=name, sources=list(used))
-        self._common.threads, self._common.memory_mb = settings.threads or 1, 1500 + 3 * self._weights_mb
-        if settings.architecture and not settings.checkpoint:
-            content = self._add_training(settings.architecture, content)
+        self._common = Job(
+            "import_scores" if isinstance(settings, ScoresSettings) else "score", "", detector=name, sources=list(used)
+        )
+        self._common.threads, self._common.memory_mb = (
+            getattr(settings, "threads", None) or 1,
+            1500 + 3 * self._weights_mb,
+        )
+        if network and not network.checkpoint:
+            content = self._add_training(network.architecture, content)
             self._common.inputs, self._common.sources = {"checkpoint": [content]}, []
         self._folder = paths.SCORES / f"{safe_name(name)}-{key(content, precision, plan.params.seed, SCORE_REVISION)}"
 

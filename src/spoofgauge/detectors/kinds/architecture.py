@@ -1,0 +1,117 @@
+"""One of the built-in networks, with a checkpoint or to be trained."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import field_validator, model_validator
+
+from spoofgauge.detectors.detector import Detector
+from spoofgauge.detectors.inputs import Input, files_input, weights_input
+from spoofgauge.detectors.kinds.base import GPU_BATCH, Listening
+from spoofgauge.detectors.kinds.train import TrainSettings
+from spoofgauge.detectors.scorer import require_card
+from spoofgauge.detectors.window import Window
+from spoofgauge.errors import SpoofgaugeError, unknown
+from spoofgauge.models.architectures import ARCHITECTURES, WHISPER_SIZES
+from spoofgauge.models.checkpoint_info import read_info
+from spoofgauge.storage.weights import Weights
+
+
+class ArchitectureSettings(Listening):
+    kind = "architecture"
+    _STAND_FOR_CONTENT = ("checkpoint", "backbone", "size", "train")
+
+    architecture: str
+    checkpoint: str | None = None
+    backbone: str | None = None
+    size: str | None = None
+    train: TrainSettings | None = None
+    authors_input: bool | None = None
+    precision: Literal["float32", "bfloat16"] = "float32"
+
+    @field_validator("train", mode="before")
+    @classmethod
+    def _corpus_alone(cls, given: Any) -> Any:
+        return {"corpus": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _check_architecture(self) -> Self:
+        architecture = self.architecture
+        if architecture not in ARCHITECTURES:
+            raise unknown("architecture", architecture, ARCHITECTURES)
+        shortest, longest = ARCHITECTURES[architecture].window_limits
+        if self.window is not None and not (isinstance(self.window, int) and shortest <= self.window <= longest):
+            raise SpoofgaugeError(f"{architecture} takes a window of {shortest} to {longest} samples. Change window.")
+        if self.checkpoint and self.train:
+            raise SpoofgaugeError("give checkpoint or train, not both.")
+        frozen = self.train and self.train.freeze_backbone
+        if not ARCHITECTURES[architecture].backbone and (self.backbone or self.authors_input or frozen):
+            raise SpoofgaugeError(f"{architecture} has no pretrained backbone. Remove the settings about one.")
+        if self.size and (architecture != "whisper" or self.backbone):
+            raise SpoofgaugeError("size chooses among OpenAI's Whisper models. Remove it, and name a backbone.")
+        if self.size and self.size not in WHISPER_SIZES:
+            raise unknown("size", self.size, WHISPER_SIZES)
+        return self
+
+    def open(self, given_card: bool = False) -> Detector:
+        from spoofgauge.detectors import checkpoints
+        from spoofgauge.detectors.torch_scorer import TorchScorer
+
+        for needed in self._network_inputs() if self.checkpoint else ():
+            needed.obtain()
+        if given_card and self.wants_gpu():
+            require_card()
+        network, info = checkpoints.load(self)
+        scorer = TorchScorer(network, self.precision, may_use_gpu=self.wants_gpu())
+        said: dict[str, Any] = {
+            "window": info.window,
+            "crop": info.crop,
+            "padding": info.padding,
+        } | self.declared_window()
+        batch_size = GPU_BATCH if scorer.on_gpu else ARCHITECTURES[self.architecture].cpu_scoring_batch
+        detector = self._detector(scorer, batch_size, Window(said["window"], said["crop"], said["padding"]))
+        if self.threshold is None:
+            detector.threshold = info.threshold
+        return detector
+
+    def inputs(self) -> list[Input]:
+        """Before training, this is the backbone; the corpus and the augmentation are the caller's to add."""
+        network = self._network_inputs()
+        return [*network[:1], *super().inputs(), *network[1:]] if self.checkpoint else [*super().inputs(), *network]
+
+    def scoring_settings(self) -> dict[str, Any]:
+        named = {"architecture": self.architecture, "revision": ARCHITECTURES[self.architecture].revision}
+        # Even at their default, these override what a checkpoint says of itself.
+        return super().scoring_settings() | named | (self.declared_window() if self.checkpoint else {})
+
+    def seconds_per_window(self, on_gpu: bool = False) -> float:
+        entry = ARCHITECTURES[self.architecture]
+        return entry.gpu_window_s if on_gpu else entry.cpu_window_s
+
+    def with_checkpoint(self, path: Path) -> Self:
+        """The same detector, once it has been trained."""
+        return self.model_copy(update={"checkpoint": str(path), "train": None})
+
+    def declared_window(self) -> dict[str, Any]:
+        return self.model_dump(include={"window", "crop", "padding"}, exclude_unset=True, exclude_none=True)
+
+    def backbone_weights(self) -> Weights | None:
+        """What must be fetched for the backbone: all of it to train, its dimensions to read the authors' files."""
+        default = ARCHITECTURES[self.architecture].backbone
+        if default is None:
+            return None
+        source = self.backbone or (f"openai/whisper-{self.size}" if self.size else default)
+        return (
+            Weights(source, ("config.json",), optional=("preprocessor_config.json",))
+            if self.checkpoint
+            else Weights(source)
+        )
+
+    def _network_inputs(self) -> list[Input]:
+        backbone = self.backbone_weights()
+        if self.checkpoint is None:
+            return [weights_input(backbone)] if backbone else []
+        path = Path(self.checkpoint).expanduser()
+        is_ours = path.is_file() and read_info(path) is not None  # and so describes its backbone itself
+        beside = [weights_input(backbone, is_certain=path.is_file())] if backbone and not is_ours else []
+        return [files_input(self.checkpoint), *beside]
