@@ -28,14 +28,15 @@ from spoofgauge.report.style import (
     spread,
 )
 
+# No title holds "fi": a PDF embeds the font a second time for a ligature, which is a seventh of a figure's cost.
 PANELS = (
-    ("accuracy", "Accuracy, threshold refitted (%)", 100),
+    ("accuracy", "Accuracy at the EER threshold (%)", 100),
     ("auroc", "AUROC", 1),
     ("eer", "EER (%)", 100),
-    ("false_accept_rate", "Fakes accepted, fixed threshold (%)", 100),
-    ("miss_rate", "Genuine rejected, fixed threshold (%)", 100),
+    ("false_accept_rate", "Fixed threshold: fakes accepted (%)", 100),
+    ("miss_rate", "Fixed threshold: genuine rejected (%)", 100),
 )
-HEAT_MAPS = (("eer", "EER (%)"), ("fixed_error", "Error at the fixed threshold (%)"))
+HEAT_MAPS = (("eer", "EER (%)"), ("fixed_error", "Fixed-threshold error (%)"))
 CHANCE_PERCENT = 50
 MOST_TICKS = 16
 GREY, ACCEPTABLE_GREEN, PARTLY_ACCEPTABLE_YELLOW = "#444444", "#DFF2DF", "#FBF5D5"
@@ -65,7 +66,7 @@ def curves(corpus: CorpusResults, corruption: str) -> Figure:
             _draw(axes, found, scale, nudge, styles[detector], band_opacity=min(0.15, 0.6 / len(styles)))
         low, high = axes.get_ylim()
         axes.set(title=title, ylim=(max(low, -0.03 * scale), min(high, 1.03 * scale)))
-        axes.locator_params(axis="y", nbins=5)
+        axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
     _draw_quality(quality_axes, corpus, conditions)
     shading = _shade([*metric_axes, quality_axes], corpus, conditions)
     step = math.ceil(len(conditions) / MOST_TICKS)

@@ -30,6 +30,7 @@ SETTINGS: Any = {
     "text.parse_math": False,  # a name with dollar signs is text
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "xtick.bottom": False,  # levels are categories, and each mark costs a draw
     "axes.titley": 1,  # finding a title's place is slow
     "pdf.fonttype": 42,  # which journals ask for
 }
