@@ -20,7 +20,7 @@ NOISE = 0.3  # the deviation of what a corruption adds to a score
 
 
 def true_figures(distance):
-    """Clean scores are normal with unit variance, and their classes' means lie at half of `distance` either side of 0."""
+    """Clean scores are normal with unit variance. The classes' means lie `distance` apart, on either side of 0."""
     half, grid = distance / 2, np.linspace(-12, 12, 4801)
     density = np.exp(-((grid - half) ** 2) / 2)
     density /= density.sum()

@@ -1,7 +1,10 @@
 import json
+import math
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -9,6 +12,8 @@ import polars as pl
 import pytest
 
 from spoofgauge import Results, SpoofgaugeError, load_results
+from spoofgauge.report.breakdowns import breakdowns_of
+from spoofgauge.report.corpus_results import by_corpus
 from spoofgauge.report.names import planned_files
 from spoofgauge.report.writing import write_results
 from spoofgauge.study.conditions import conditions_of
@@ -117,6 +122,37 @@ def test_saving_keeps_other_files_and_earlier_results_keep_their_clips(tmp_path)
     with pytest.raises(SpoofgaugeError, match=r"metrics\.csv"):
         earlier.save(tmp_path)
     assert (tmp_path / "mine.txt").read_text() == "mine"
+
+
+def test_results_of_the_first_release_open_with_what_they_have(tmp_path):
+    folder = Path(__file__).parent / "formats" / "results-0.1"
+    results, stored = load_results(folder), pl.read_csv(folder / "metrics.csv", schema_overrides={"level": pl.String})
+    assert results.metrics.select(stored.columns).rows() == stored.rows()
+    assert (results.detectors["accusation_rate"].to_list(), len(results.clips)) == ([None, None], 0)
+    for words in ("from spoofgauge 0.1", "only 3 groups", "level alone separates"):
+        assert repr(results).count(words) == 1
+    results.save(tmp_path)
+    assert repr(load_results(tmp_path)) == repr(results)
+
+
+@pytest.mark.parametrize("labels", [("genuine", "genuine"), ("fake", "fake")])
+def test_one_class_one_group_and_no_quality_still_give_a_report(tmp_path, labels):
+    given = measured([("c", 1, math.nan)], {"d": [CLEAN, CLEAN], "e": [CLEAN, -CLEAN]}, labels, clean_visqol=math.nan)
+    results = Results.of(results_of(replace(given, clips=given.clips.with_columns(group=pl.lit("call")))))
+    results.save(tmp_path)
+    page = re.sub(r'"data:.*?"', "", (tmp_path / "report.html").read_text())
+    assert "undefined" in page
+    assert not re.search(r"\b(nan|None)\b", page + repr(results))
+    assert "50.0%" in repr(results)
+
+
+def test_the_page_shows_only_the_worst_of_many_speakers():
+    given = measured([("c", 1, 4)], {"d": [CLEAN, with_passing_fakes(3)]})
+    [corpus] = by_corpus(results_of(replace(given, clips=given.clips.with_columns(speaker="id"))))
+    [shown] = (breakdown for breakdown in breakdowns_of(corpus) if breakdown.by == "speaker")
+    assert (shown.names, len(shown.lines["d"])) == (80, 20)
+    worst = [(line.clean.name, line.mean_false_accept_rate, line.worst.condition) for line in shown.lines["d"][:3]]
+    assert worst == [(f"recording{number}", 1, "c_1") for number in (77, 78, 79)]
 
 
 def test_a_later_format_and_a_folder_without_results_are_refused(tmp_path):

@@ -105,3 +105,20 @@ def test_the_table_of_clips_gives_the_rates_again():
 def test_a_score_that_is_not_finite_names_its_clip():
     with pytest.raises(SpoofgaugeError, match="d under c_1 has no finite score for recording7"):
         analyse([("c", 1, 4)], {"d": [CLEAN, np.where(np.arange(80) == 7, math.nan, CLEAN)]})
+
+
+def test_a_few_genuine_clips_do_not_hide_a_plain_rise_in_fakes_accepted():
+    scores = [with_passing_fakes(n)[36:] for n in (0, 12)]
+    whole = measured([("c", 1, 4)], {})
+    [quality] = whole.quality.values()
+    quality = replace(quality, visqol={name: v[36:] for name, v in quality.visqol.items()}, traits=quality.traits[36:])
+    results = results_of(
+        replace(
+            whole,
+            clips=whole.clips[36:],
+            quality={16_000: quality},
+            detectors={"d": scores_of(whole.conditions, scores)},
+        )
+    )
+    assert results.metrics["fixed_error_change_low"][1] < 0 < results.metrics["false_accept_rate_change_low"][1]
+    assert results.corruptions["breaks_at"].item() == "1"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from spoofgauge.corruptions.recipe import CLEAN
@@ -28,7 +29,7 @@ from spoofgauge.report.style import (
     spread,
 )
 
-# No title holds "fi": a PDF embeds the font a second time for a ligature, which is a seventh of a figure's cost.
+# Our own words avoid "fi" and "≥": for a ligature or a symbol, a PDF embeds the font a second time, which is slow.
 PANELS = (
     ("accuracy", "Accuracy at the EER threshold (%)", 100),
     ("auroc", "AUROC", 1),
@@ -66,8 +67,8 @@ def curves(corpus: CorpusResults, corruption: str) -> Figure:
             _draw(axes, found, scale, nudge, styles[detector], band_opacity=min(0.15, 0.6 / len(styles)))
         low, high = axes.get_ylim()
         axes.set(title=title, ylim=(max(low, -0.03 * scale), min(high, 1.03 * scale)))
-        axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
-    _draw_quality(quality_axes, corpus, conditions)
+        axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
+    rates = _draw_quality(quality_axes, corpus, conditions)
     shading = _shade([*metric_axes, quality_axes], corpus, conditions)
     step = math.ceil(len(conditions) / MOST_TICKS)
     labels = [CLEAN, *(condition.level for condition in levels)][::step]
@@ -79,7 +80,7 @@ def curves(corpus: CorpusResults, corruption: str) -> Figure:
         axes.set_xlim(-0.5, len(conditions) - 0.5)
     for axes in (*metric_axes[3:], quality_axes):
         axes.set_xlabel(levels[0].axis)
-    below_inches = add_legend(figure, styles, *shading) + label_inches
+    below_inches = add_legend(figure, styles, *rates, *shading) + label_inches
     figure.set_figheight(5 + below_inches + label_inches)
     set_margins(figure, left=0.55, right=0.15, bottom=below_inches, top=0.7)
     figure.subplots_adjust(wspace=0.17, hspace=label_inches / 2.1)
@@ -97,16 +98,17 @@ def _draw(axes: Any, found: list[Estimate], scale: float, nudge: float, style: S
         axes.fill_between(places[1:], low[1:], high[1:], color=style["color"], alpha=band_opacity, linewidth=0)
 
 
-def _draw_quality(axes: Any, corpus: CorpusResults, conditions: list[str]) -> None:
+def _draw_quality(axes: Any, corpus: CorpusResults, conditions: list[str]) -> list[Line2D]:
+    """A line for each sample rate. Returns them for the legend, if there are several."""
+    lines = []
     for number, rate in enumerate(corpus.sample_rates):
         visqol = [corpus.heard_at(rate)[name].visqol for name in conditions]
         style = {"color": GREY, "marker": "o", "markersize": 4.5, "fillstyle": "none" if number else "full"}
-        axes.plot([0], visqol[:1], **style)
-        axes.plot(range(1, len(visqol)), visqol[1:], ls=DASHES[number % len(DASHES)], label=kilohertz(rate), **style)
-    if len(corpus.sample_rates) > 1:
-        axes.legend(frameon=False, loc="lower left")
+        style |= {"linestyle": DASHES[number % len(DASHES)], "label": f"ViSQOL at {kilohertz(rate)}"}
+        lines += axes.plot([0], visqol[:1], range(1, len(visqol)), visqol[1:], **style)[1:]
     axes.axhline(ACCEPTABLE_VISQOL, color=GREY, linewidth=0.8, linestyle=":")
     axes.set(title="ViSQOL", ylim=(0.9, 5.15), yticks=range(1, 6))
+    return lines if len(lines) > 1 else []
 
 
 def _shade(panels: list[Any], corpus: CorpusResults, conditions: list[str]) -> list[Patch]:
@@ -114,8 +116,8 @@ def _shade(panels: list[Any], corpus: CorpusResults, conditions: list[str]) -> l
     verdicts = [[corpus.heard_at(rate)[name].acceptable for rate in corpus.sample_rates] for name in conditions]
     entries = []
     for colour, label, is_marked in (
-        (ACCEPTABLE_GREEN, "ViSQOL ≥ 3", all),
-        (PARTLY_ACCEPTABLE_YELLOW, "≥ 3 at some sample rates", lambda found: any(found) and not all(found)),
+        (ACCEPTABLE_GREEN, "ViSQOL 3 or more", all),
+        (PARTLY_ACCEPTABLE_YELLOW, "at some sample rates", lambda found: any(found) and not all(found)),
     ):
         if spans := [(place - 0.5, 1) for place, found in enumerate(verdicts) if place and is_marked(found)]:
             entries.append(Patch(color=colour, label=label))

@@ -48,7 +48,7 @@ def worst_conditions(corpus: CorpusResults, detector: str) -> Iterator[str]:
             )
             if now.is_defined
         ]
-        doubt = "" if row.fixed_error_change.low > 0 else " This change could be chance."
+        doubt = " This change could be chance." if row.rise_could_be_chance else ""
         yield f"Under {in_words(corpus.conditions[row.condition])}, {' and '.join(errors)}.{doubt}"
 
 

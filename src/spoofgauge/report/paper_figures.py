@@ -39,7 +39,7 @@ def _radar(table: PaperTable, styles: dict[str, Style]) -> Figure:
 
 def _points(table: PaperTable, styles: dict[str, Style]) -> Figure:
     categories = table.categories
-    figure = new_figure(min(40, max(6, 1 + len(categories) * max(1.0, 0.11 * len(styles)))), 4.6)
+    figure = new_figure(min(40, max(6, 1 + len(categories) * max(0.35, 0.11 * len(styles)))), 4.6)
     axes = figure.subplots()
     for number, (name, cells) in enumerate(table.accuracy.items()):
         places = np.arange(len(cells)) + 0.7 * ((number + 0.5) / len(styles) - 0.5)
@@ -48,6 +48,6 @@ def _points(table: PaperTable, styles: dict[str, Style]) -> Figure:
         axes.plot(places, percent, **styles[name])[0].set_linestyle("")
     for place in range(1, len(categories), 2):
         axes.axvspan(place - 0.5, place + 0.5, color="#F2F2F2", zorder=0)
-    axes.set_xticks(range(len(categories)), categories, rotation=20, ha="right", rotation_mode="anchor")
+    axes.set_xticks(range(len(categories)), categories, rotation=30, ha="right", rotation_mode="anchor")
     axes.set(ylabel="Accuracy (%), with 95 % interval", xlim=(-0.5, max(len(categories), 1) - 0.5))
     return figure

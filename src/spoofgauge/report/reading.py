@@ -19,6 +19,10 @@ from spoofgauge.study.results import CorpusRecord, Record, Results
 
 FORMAT_VERSION = 1
 CLIPS_FORMAT_KEY = "spoofgauge.clips"
+_FROM_FIRST_RELEASE = (
+    "These results are from spoofgauge 0.1, whose intervals near 0 errors were too narrow. It stored no scores here, "
+    "and no mean of either error. Run the study again for those."
+)
 # The cautions of release 0.1 that its tables cannot give again.
 _ONLY_IN_NOTES = ("were excluded", "The intervals rest on", "lie between 0 and 1")
 
@@ -51,7 +55,7 @@ def _record_from_tables(metrics: pl.DataFrame, notes: str) -> Record:
         own = [line.removeprefix(prefix) for line in notes.splitlines() if line.startswith(prefix)]
         kept = [note for note in own if any(words in note for words in _ONLY_IN_NOTES)]
         conditions = [Condition(*cells) for cells in described.unique(maintain_order=True).iter_rows()]
-        corpora.append(CorpusRecord(name=name, conditions=conditions, notes=kept))
+        corpora.append(CorpusRecord(name=name, conditions=conditions, notes=[_FROM_FIRST_RELEASE, *kept]))
     return Record(corpora=corpora)
 
 

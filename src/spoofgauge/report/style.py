@@ -31,6 +31,7 @@ SETTINGS: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "xtick.bottom": False,  # levels are categories, and each mark costs a draw
+    "axes.unicode_minus": False,
     "axes.titley": 1,  # finding a title's place is slow
     "pdf.fonttype": 42,  # which journals ask for
 }

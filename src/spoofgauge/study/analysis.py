@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from itertools import combinations
 
 import numpy as np
@@ -25,6 +25,7 @@ from spoofgauge.study.thresholds import LabelledScores, fixed_threshold
 Figures = dict[str, Floats]  # by metric: the value, and then each resample's
 
 AVERAGED = [field.name for field in fields(rows.Rates)]
+CHANGING = ("eer", "fixed_error", "false_accept_rate", "miss_rate")
 
 
 def tables_of(measured: Measurements, settings: StudySettings) -> dict[str, pl.DataFrame]:
@@ -47,32 +48,31 @@ def tables_of(measured: Measurements, settings: StudySettings) -> dict[str, pl.D
     }
 
 
-@dataclass
 class _Detector:
     """One detector's figures. Its scores are let go as soon as these are known."""
 
-    name: str
-    measured: Measurements
-    bootstrap: Bootstrap
-    parts: Breakdowns
-
-    def __post_init__(self) -> None:
-        given = self.measured.detectors[self.name]
-        self.corpus, self.is_genuine = self.measured.corpus, self.bootstrap.is_genuine
-        self.sample_rate, self.quality = given.sample_rate, self.measured.quality[given.sample_rate]
+    def __init__(self, name: str, measured: Measurements, bootstrap: Bootstrap, breakdowns: Breakdowns) -> None:
+        given, conditions = measured.detectors[name], measured.conditions
+        self.name, self.measured, self.bootstrap = name, measured, bootstrap
+        self.corpus, self.is_genuine = measured.corpus, bootstrap.is_genuine
+        self.sample_rate, self.quality = given.sample_rate, measured.quality[given.sample_rate]
         loaded = given.load()
-        scores = {c.name: self._checked(c, loaded[c.name]) for c in self.measured.conditions}
+        scores = {condition.name: self._checked(condition, loaded[condition.name]) for condition in conditions}
         self.threshold = fixed_threshold(
             user=given.user_threshold,
             validation=given.validation,
             checkpoint=given.checkpoint_threshold,
             clean_test=LabelledScores(scores[CLEAN], self.is_genuine),
         )
-        self.figures = {name: self.bootstrap.measure(found, self.threshold.log_odds) for name, found in scores.items()}
-        self.metric_rows = [self._metric_row(condition) for condition in self.measured.conditions]
-        self.breakdowns = [self._breakdown(condition, scores[condition.name]) for condition in self.measured.conditions]
-        acceptable = {row.condition for row in self.metric_rows if row.acceptable}
-        self.counted = [condition for condition in self.measured.conditions[1:] if condition.name in acceptable]
+        self.figures: dict[str, Figures] = {}
+        self.metric_rows: list[rows.MetricRow] = []
+        for condition in conditions:
+            found = bootstrap.measure(scores[condition.name], self.threshold.log_odds)
+            self.figures[condition.name] = {metric: found[metric] for metric in AVERAGED}
+            self.metric_rows.append(self._metric_row(condition, found))
+        self.breakdowns = [self._breakdown(breakdowns, condition, scores[condition.name]) for condition in conditions]
+        # The conditions that the means cover.
+        self.counted = [each for each, row in zip(conditions[1:], self.metric_rows[1:], strict=True) if row.acceptable]
         self.summary_row = self._summary_row(scores)
 
     def _checked(self, condition: Condition, scores: NDArray[np.floating]) -> Floats:
@@ -83,17 +83,11 @@ class _Detector:
             raise SpoofgaugeError(f"{whose} has no finite score for {ids[int(is_finite.argmin())]}. Score it again.")
         return np.asarray(scores, np.float64)
 
-    def _metric_row(self, condition: Condition) -> rows.MetricRow:
-        found, clean = self.figures[condition.name], self.figures[CLEAN]
+    def _metric_row(self, condition: Condition, found: Figures) -> rows.MetricRow:
         visqol, clean_visqol = (np.asarray(self.quality.visqol[name], np.float64) for name in (condition.name, CLEAN))
         quality, snr_db = mean_visqol(visqol, clean_visqol), self.quality.snr_db.get(condition.name, np.empty(0))
         snr_db = snr_db[~np.isnan(snr_db)]
-        changes = {
-            f"{name}_change": Estimate(*[float(found[name][0]) * 0] * 3)  # none, or undefined
-            if condition.name == CLEAN
-            else self.bootstrap.difference(name, found[name], clean[name])
-            for name in ("eer", "fixed_error")
-        }
+        changes = {f"{metric}_change": self._change(metric, condition) for metric in CHANGING}
         return rows.MetricRow(
             corpus=self.corpus,
             detector=self.name,
@@ -113,10 +107,16 @@ class _Detector:
             **self.bootstrap.estimates(found) | changes,
         )
 
-    def _breakdown(self, condition: Condition, scores: Floats) -> pl.DataFrame:
+    def _change(self, metric: str, condition: Condition) -> Estimate:
+        now, clean = self.figures[condition.name][metric], self.figures[CLEAN][metric]
+        if condition.name == CLEAN and not math.isnan(clean[0]):
+            return Estimate(0.0, 0.0, 0.0)
+        return self.bootstrap.difference(metric, now, clean)
+
+    def _breakdown(self, breakdowns: Breakdowns, condition: Condition, scores: Floats) -> pl.DataFrame:
         names = {"corpus": self.corpus, "detector": self.name, "condition": condition.name}
         names |= {"corruption": condition.corruption, "level": condition.level}
-        found = [names | row for row in self.parts.rows(scores, self.threshold.log_odds)]
+        found = [names | row for row in breakdowns.rows(scores, self.threshold.log_odds)]
         return pl.DataFrame(found, rows.schema_of(rows.BreakdownRow)).fill_nan(None)
 
     def _summary_row(self, scores: dict[str, Floats]) -> rows.DetectorRow:
@@ -174,7 +174,7 @@ class _Detector:
                 for row in self.metric_rows
                 if row.corruption == corruption
                 and row.fixed_error_change.value >= break_margin - 1e-12
-                and not row.fixed_error_change.low <= 0
+                and not (row.fixed_error_change.has_interval and row.rise_could_be_chance)
             ]
             mildest = min(broken, key=lambda row: severity[row.condition], default=None)
             level, is_acceptable = (mildest.level, mildest.acceptable) if mildest else (None, None)

@@ -39,8 +39,9 @@ def public_settings(given: Any, is_corruption: bool = False) -> Any:
         is_called_secret = re.fullmatch(_SECRET_NAME, str(name), re.IGNORECASE) and not isinstance(value, Mapping)
         if is_called_secret or (is_for_own_code and not is_plain):
             value = HIDDEN
-        elif name == "command" and isinstance(value, list | tuple):
-            value = [_public_word(str(word), position) for position, word in enumerate(value)]
+        elif name == "command" and isinstance(value, list | tuple | str):
+            words = value.split() if isinstance(value, str) else value
+            value = [_public_word(str(word), position) for position, word in enumerate(words)]
         shown[public_text(str(name))] = public_settings(value, is_corruption or name == "corruptions")
     return shown
 

@@ -56,7 +56,15 @@ class MetricRow:
     threshold_source: str
     eer_change: Estimate
     fixed_error_change: Estimate
+    false_accept_rate_change: Estimate
+    miss_rate_change: Estimate
     sample_rate: int
+
+    @property
+    def rise_could_be_chance(self) -> bool:
+        """Each class is also judged alone, so that a few clips of one do not hide a plain rise in the other."""
+        changes = self.fixed_error_change, self.false_accept_rate_change, self.miss_rate_change
+        return not any(change.low > 0 for change in changes)
 
 
 @dataclass(frozen=True)
