@@ -40,6 +40,7 @@ PANELS = (
 HEAT_MAPS = (("eer", "EER (%)"), ("fixed_error", "Fixed-threshold error (%)"))
 CHANCE_PERCENT = 50
 MOST_TICKS = 16
+PANEL_INCHES = 2.15
 GREY, ACCEPTABLE_GREEN, PARTLY_ACCEPTABLE_YELLOW = "#444444", "#DFF2DF", "#FBF5D5"
 
 
@@ -78,12 +79,14 @@ def curves(corpus: CorpusResults, corruption: str) -> Figure:
     for axes in (*metric_axes, quality_axes):
         axes.set_xticks(range(0, len(conditions), step), labels, **slant)
         axes.set_xlim(-0.5, len(conditions) - 0.5)
+        for axis in (axes.xaxis, axes.yaxis):  # or each draw measures every tick to place a label, even an empty one
+            axis.set_label_coords(0.5, (0.3 - label_inches) / PANEL_INCHES)
     for axes in (*metric_axes[3:], quality_axes):
         axes.set_xlabel(levels[0].axis)
     below_inches = add_legend(figure, styles, *rates, *shading) + label_inches
-    figure.set_figheight(5 + below_inches + label_inches)
+    figure.set_figheight(0.7 + 2 * PANEL_INCHES + below_inches + label_inches)
     set_margins(figure, left=0.55, right=0.15, bottom=below_inches, top=0.7)
-    figure.subplots_adjust(wspace=0.17, hspace=label_inches / 2.1)
+    figure.subplots_adjust(wspace=0.17, hspace=label_inches / PANEL_INCHES)
     return figure
 
 
