@@ -32,4 +32,6 @@ lint: .venv/.installed-dev
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 
 benchmark: .venv/.installed-dev
+	$(PIP) --editable ".[benchmark]"
+	$(PIP) --no-deps audiomentations==0.43.1
 	$(BIN)/python -m benchmarks

@@ -8,7 +8,7 @@ for variable in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
 
 STAGES = ("quality", "corruptions", "scoring", "statistics", "commands", "scale")
 
-parser = argparse.ArgumentParser("python -m benchmarks", description="Needs SPOOFGAUGE_REFERENCE_DATA, and ffmpeg.")
+parser = argparse.ArgumentParser("python -m benchmarks", description="Needs SPOOFGAUGE_REFERENCE_DATA.")
 parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"of {', '.join(STAGES)} (default: all)")
 chosen = parser.parse_args().stages or STAGES
 if unknown := set(chosen) - set(STAGES):

@@ -203,6 +203,12 @@ def test_codecs_neither_clip_nor_wrap_a_peak_of_one_and_a_half(rate, name, level
     )
 
 
+def test_lames_effort_changes_the_coding_but_not_the_timing(rate, speech):
+    usual, quick = (corrupt(speech, "mp3", 32, sample_rate=rate, **options) for options in ({}, {"quality": 7}))
+    assert lag_samples(speech, quick) == 0
+    assert 10 < snr_db(usual, quick) < 60
+
+
 def test_a_missing_encoder_is_an_error(rate, speech, monkeypatch):
     monkeypatch.setattr(codecs, "MP3", codecs.Codec("absent", "mp3", 16_000))
     with pytest.raises(SpoofgaugeError, match="absent codec failed"):

@@ -1,6 +1,7 @@
 """Randomness that depends on names alone, never on order, batch or core count."""
 
 import hashlib
+import zlib
 
 import numpy as np
 
@@ -15,7 +16,7 @@ def generator(seed: int, *names: str) -> np.random.Generator:
 
 def name_of_samples(samples: np.ndarray) -> str:
     """A name for a clip that has none."""
-    return hashlib.sha256(samples.tobytes()).hexdigest()
+    return f"{len(samples)} {zlib.crc32(samples.tobytes())}"
 
 
 def fraction(seed: int, *names: str) -> float:

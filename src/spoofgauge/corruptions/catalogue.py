@@ -119,7 +119,10 @@ CORRUPTIONS = {
         cost=0.004,
     ),
     "quantization": Corruption("edits:quantization", "compression", "bits", (2, 4, 6, 8, 10), Between(1, 15, True)),
-    "mp3": _codec("mp3", "compression", _KBPS, (8, 16, 24, 32, 40), OneOf(MP3_KBPS), cost=0.002),
+    "mp3": replace(
+        _codec("mp3", "compression", _KBPS, (8, 16, 24, 32, 40), OneOf(MP3_KBPS), cost=0.002),
+        options={"quality": Between(0, 9, whole=True)},
+    ),
     "opus": _codec("opus", "compression", _KBPS, (6, 8, 16, 32, 64, 128, 256), OPUS_KBPS, cost=0.006),
     "encodec": _neural("encodec", Weights("facebook/encodec_24khz"), 1.5, 3, 6, 12, 24, cost=0.15),
     "dac": _neural("dac", Weights("descript/dac_44khz"), cost=3),

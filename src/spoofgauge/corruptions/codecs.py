@@ -27,6 +27,7 @@ class Codec:
     rates: int | BitRates  # its one sample rate, or the bit rates at each of several
     sample_format: str = "s16"
     delay_samples: int = 0  # what precedes the clip in the decoder's output
+    finds_frames: bool = False  # whether the decoder takes all packets as one, which is quicker
     encoder_options: dict[str, str] = field(default_factory=dict)
     decoder_options: dict[str, str] = field(default_factory=dict)
 
@@ -34,7 +35,7 @@ class Codec:
         return self.rates if isinstance(self.rates, int) else nearest_rate(self.rates, kbps, sample_rate)
 
 
-MP3 = Codec("libmp3lame", "mp3float", bit_rates.MP3, "fltp", delay_samples=1105)
+MP3 = Codec("libmp3lame", "mp3float", bit_rates.MP3, "fltp", delay_samples=1105, finds_frames=True)
 OPUS = Codec("libopus", "libopus", bit_rates.OPUS, "flt", encoder_options={"compression_level": "10"})
 AAC = Codec("aac", "aac", bit_rates.AAC, "fltp", delay_samples=1024)
 G722 = Codec("g722", "g722", 16_000, delay_samples=22)
@@ -42,8 +43,12 @@ G726 = Codec("g726", "g726", 8000)
 G723_1 = Codec("g723_1", "g723_1", 8000, delay_samples=60)
 
 
-def mp3(audio: Audio, sample_rate: int, rates_kbps: Sequence[float], rng: Generator) -> Iterator[Audio]:
-    return (round_trip(audio, sample_rate, MP3, kbps) for kbps in rates_kbps)
+def mp3(
+    audio: Audio, sample_rate: int, rates_kbps: Sequence[float], rng: Generator, quality: float = 3
+) -> Iterator[Audio]:
+    """`quality` is LAME's effort, from 0 (most) to 9. The default is LAME's own."""
+    codec = replace(MP3, encoder_options={"compression_level": f"{quality:g}"})
+    return (round_trip(audio, sample_rate, codec, kbps) for kbps in rates_kbps)
 
 
 def opus(audio: Audio, sample_rate: int, rates_kbps: Sequence[float], rng: Generator) -> Iterator[Audio]:
@@ -113,7 +118,7 @@ def _decode(packets: list[bytes], header: bytes | None, rate: int, codec: Codec)
     decoder = _open(rate, codec.decoder, "r", {"request_sample_fmt": "flt", **codec.decoder_options})
     decoder.extradata = header
     fifo = av.AudioFifo()
-    for packet in [*map(av.Packet, packets), None]:
+    for packet in [*map(av.Packet, [b"".join(packets)] if codec.finds_frames else packets), None]:
         for frame in decoder.decode(packet):
             frame.pts = None
             fifo.write(frame)
