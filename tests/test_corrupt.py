@@ -50,6 +50,10 @@ def test_a_mono_clip_comes_back_in_the_form_it_had(holder, shape):
     assert np.array_equal(result, expected)
 
 
+def test_an_array_of_doubles_comes_back_as_float32():
+    assert corrupt(np.ones(9), "gain", -10).dtype == np.float32
+
+
 def test_a_list_of_steps_is_applied_in_order(speech):
     expected = corrupt(corrupt(corrupt(speech, "mp3", 16), "gaussian_noise", 20), "phone_call")
     assert np.array_equal(corrupt(speech, ["mp3:16", ("gaussian_noise", 20), "phone_call"]), expected)

@@ -32,7 +32,7 @@ def corrupt(
 ) -> Any:
     """Apply a corruption, a chain, a function of your own, or a list of steps such as ["reverb:0.4", "mp3:16"].
 
-    `audio` is one mono clip, as an array or a tensor, and comes back in the same form. `level` may be left out where
+    `audio` is one mono clip, and comes back as a float32 array or as a tensor like it. `level` may be left out where
     there is only one. Randomness comes from `seed` and the clip's samples, or from `clip_id` in their place: with
     a run's seed and a clip's id, the result is that run's audio before it is rounded to 16 bits.
     """
@@ -44,7 +44,7 @@ def corrupt(
         drawn_by = seeds.name_of_samples(clip) if clip_id is None else f"{clip_id}{position or ''}"
         [clip] = recipe.apply(clip, sample_rate, seed, drawn_by)
     shaped = np.moveaxis(np.array(clip, ndmin=samples.ndim), -1, np.argmax(samples.shape))
-    return arrays.like(audio, shaped)
+    return arrays.like(audio, shaped) if arrays.is_tensor(audio) else shaped
 
 
 def _recipes(name: Choice, level: Level | None, options: dict[str, object]) -> list[Recipe]:
