@@ -75,6 +75,20 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 @contextmanager
+def must_fit(what: str) -> Iterator[None]:
+    """For work that no smaller batch can help: a full card becomes a plain error."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        raise SpoofgaugeError(
+            f"{what} does not fit the GPU's free memory. "
+            "Use a smaller model or a larger card, or stop other programs on it."
+        ) from None
+
+
+@contextmanager
 def exact_arithmetic() -> Iterator[None]:
     """Within the block, float32 keeps all its bits and cuDNN repeats itself. The caller's settings then return.
 

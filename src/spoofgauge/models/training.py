@@ -9,10 +9,11 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from spoofgauge import seeds
-from spoofgauge.devices import best_device, device_name, exact_arithmetic, has_bfloat16, is_out_of_memory
+from spoofgauge.devices import best_device, device_name, exact_arithmetic, has_bfloat16, is_out_of_memory, must_fit
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.models.hyperparameters import Hyperparameters
 from spoofgauge.models.networks.base import Network, log_odds
@@ -20,6 +21,7 @@ from spoofgauge.progress import say, track
 from spoofgauge.storage.files import atomic
 
 REVISION = 2  # raise it when the loop trains other weights from the same clips; it is part of the cache key
+_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
 
 Batch = tuple[NDArray[np.float32], NDArray[np.int64]]  # windows, and 1 for each that is genuine
 # The equal error rate and its threshold, from the scores of genuine and of fake clips.
@@ -46,10 +48,14 @@ class Trainer:
         wanted = asked == "bfloat16" or (asked == "auto" and self._device.type == "cuda")
         self._mixed = wanted and has_bfloat16(self._device)
         self.device, self.precision = device_name(self._device), "bfloat16" if self._mixed else "float32"
+        self.micro_batch_size = self.hyperparameters.micro_batch_size or self.hyperparameters.batch_size
 
-    @exact_arithmetic()
     def fit(self, train: Clips, validation: Clips) -> list[dict[str, Any]]:
         """Leave the network with its best weights on validation data, and return a record of each epoch."""
+        with exact_arithmetic(), must_fit(f"{self.name}: the model, even with one clip at a time,"):
+            return self._fit(train, validation)
+
+    def _fit(self, train: Clips, validation: Clips) -> list[dict[str, Any]]:
         self._prepare()
         history, best = self._resume()
         for epoch in range(len(history), self.hyperparameters.epochs):
@@ -61,7 +67,9 @@ class Trainer:
                 best = {name: tensor.to("cpu", copy=True) for name, tensor in self.network.state_dict().items()}
             state = {"network": self.network.state_dict(), "optimiser": self._optimiser.state_dict()}
             with atomic(self.state_path) as partial:
-                torch.save(state | {"history": history, "best": best}, partial)
+                torch.save(
+                    state | {"history": history, "best": best, "micro_batch_size": self.micro_batch_size}, partial
+                )
             say(
                 f"{self.name}: epoch {epoch + 1} of {self.hyperparameters.epochs}, loss {record['train_loss']:.3f}, "
                 f"validation EER {record['validation_eer']:.1%}"
@@ -82,7 +90,6 @@ class Trainer:
         self._class_weights = torch.tensor(
             [1 - hyperparameters.genuine_weight, hyperparameters.genuine_weight], device=self._device
         )
-        self._micro_batch = hyperparameters.micro_batch_size or hyperparameters.batch_size
 
     def _resume(self) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         if not self.state_path.is_file():
@@ -90,6 +97,7 @@ class Trainer:
         state = torch.load(self.state_path, map_location="cpu", weights_only=True)
         self.network.load_state_dict(state["network"])
         self._optimiser.load_state_dict(state["optimiser"])
+        self.micro_batch_size = state.get("micro_batch_size", self.micro_batch_size)
         say(f"{self.name}: resuming after epoch {len(state['history'])}")
         return state["history"], state["best"]
 
@@ -111,35 +119,39 @@ class Trainer:
         return total / len(clips)
 
     def _gradients(self, batch: Batch) -> float:
+        """On a full card, start the batch again in smaller parts. Batch norms forget the try that failed."""
         windows, labels = (torch.from_numpy(array).to(self._device) for array in batch)
+        norms = [buffer for layer in self.network.modules() if isinstance(layer, _NORMS) for buffer in layer.buffers()]
+        statistics = [buffer.clone() for buffer in norms]
         while True:
             self._optimiser.zero_grad()
             try:
-                total = 0.0
-                for part, its_labels in zip(
-                    windows.split(self._micro_batch), labels.split(self._micro_batch), strict=True
-                ):
-                    with torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed):
-                        outputs = self.network(part)
-                    loss = cross_entropy(outputs, its_labels, self._class_weights, reduction="sum")
-                    loss = loss / self._class_weights[labels].sum()
-                    loss.backward()
-                    total += loss.item()
-                return total
+                return self._accumulate(windows, labels)
             except RuntimeError as error:
-                if not is_out_of_memory(error):
+                if self.micro_batch_size == 1 or not is_out_of_memory(error):
                     raise
-                if self._micro_batch == 1:
-                    raise SpoofgaugeError(f"{self.name}: one clip overfills the GPU. Use a smaller model.") from None
-                self._micro_batch //= 2
-                say(f"{self.name}: out of GPU memory; going on with {self._micro_batch} clips at a time")
+            self.micro_batch_size //= 2
+            say(f"{self.name}: out of GPU memory; going on with {self.micro_batch_size} clips at a time")
+            for buffer, before in zip(norms, statistics, strict=True):
+                buffer.copy_(before)
+
+    def _accumulate(self, windows: Tensor, labels: Tensor) -> float:
+        total, size = 0.0, self.micro_batch_size
+        for part, its_labels in zip(windows.split(size), labels.split(size), strict=True):
+            with torch.autocast(self._device.type, torch.bfloat16, enabled=self._mixed):
+                outputs = self.network(part)
+            loss = cross_entropy(outputs, its_labels, self._class_weights, reduction="sum")
+            loss = loss / self._class_weights[labels].sum()
+            loss.backward()
+            total += loss.item()
+        return total
 
     @torch.no_grad()
     def _validate(self, clips: Clips) -> dict[str, float]:
         self.network.eval()
         batches = [
             (self.network(torch.from_numpy(windows).to(self._device)).cpu(), torch.from_numpy(labels))
-            for windows, labels in clips.batches(self._micro_batch, None)
+            for windows, labels in clips.batches(self.micro_batch_size, None)
         ]
         outputs, labels = (torch.cat(column) for column in zip(*batches, strict=True))
         scores = log_odds(outputs).double()
