@@ -12,9 +12,7 @@ from spoofgauge import SpoofgaugeError, evaluate, load_audio, load_detector
 from spoofgauge.corpora.asvspoof import read_protocol
 from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
-from spoofgauge.models.cpu_inference import accelerate
 from spoofgauge.models.networks.front_ends import Lfcc
-from spoofgauge.models.selu import selu_in_place
 from tests.support.models import by_formula
 from tests.support.signals import noise, probes
 
@@ -120,7 +118,7 @@ def test_pickled_code_is_never_run(tmp_path):
     ("modules", "absent"),
     [
         (
-            "models.training models.networks.aasist models.networks.rawnet2",
+            "models.training models.inference models.building models.networks.aasist models.networks.rawnet2",
             "av polars pydantic numba soxr snakemake",
         ),
         (
@@ -134,19 +132,3 @@ def test_imports_stay_light(modules, absent):
     code = f"import sys, {', '.join(f'spoofgauge.{name}' for name in modules.split())}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not set(absent.split()) & set(loaded)
-
-
-def test_the_quick_selu_equals_torchs_and_keeps_nan():
-    values = np.append(np.linspace(-40, 5, 10_001), np.nan).astype(np.float32)
-    expected = torch.selu(torch.tensor(values)).numpy()
-    selu_in_place(values)
-    np.testing.assert_allclose(values, expected, atol=5e-7)
-
-
-@pytest.mark.parametrize("groups", [2, 16])
-def test_the_quick_group_norm_equals_torchs_on_a_faint_signal_with_an_offset(groups):
-    torch.manual_seed(0)
-    channels_last = (1 + 0.01 * torch.randn(2, 12_800, 16)).mT
-    norm = torch.nn.GroupNorm(groups, 16).requires_grad_(False)
-    expected = norm(channels_last)
-    assert torch.allclose(accelerate(norm)(channels_last), expected, atol=1e-3)

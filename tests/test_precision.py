@@ -1,4 +1,4 @@
-"""Scoring in bfloat16. The large layers only take that path on a GPU, or a processor with AVX-512."""
+"""Scoring in bfloat16. The large layers only take that path on a GPU, or a processor that has it."""
 
 import numpy as np
 import pytest
@@ -10,8 +10,6 @@ from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.models import cpu_inference
 from tests.support.models import SMALL, small_model
 from tests.support.signals import noise
-
-HAS_BFLOAT16 = torch.cuda.is_available() or torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def heard(architecture, checkpoint, precision, clips):
@@ -25,7 +23,7 @@ def heard(architecture, checkpoint, precision, clips):
         return seen["encoded"]
 
     network.encode = recording
-    return detector.score(clips), seen["features"], seen["encoded"]
+    return detector.score(clips), seen["features"], seen["encoded"], detector.scorer
 
 
 @pytest.mark.parametrize(
@@ -43,11 +41,12 @@ def test_only_the_encoder_is_rounded_and_it_stays_close(tmp_path, monkeypatch, s
     checkpoints.save(checkpoint, *checkpoints.untrained(ArchitectureSettings(architecture=architecture, **settings)))
     clips = [speech[8000:16_000], noise(8000)]
 
-    scores, features, encoded = heard(architecture, checkpoint, "float32", clips)
-    reduced_scores, same_features, rounded = heard(architecture, checkpoint, "bfloat16", clips)
+    scores, features, encoded, _ = heard(architecture, checkpoint, "float32", clips)
+    reduced_scores, same_features, rounded, scorer = heard(architecture, checkpoint, "bfloat16", clips)
 
     assert torch.equal(features, same_features)
     error = ((rounded.float() - encoded).norm() / encoded.norm()).item()
     assert error < 0.03
-    assert error > 1e-5 or not HAS_BFLOAT16
+    stays_exact = scorer.precision == "float32" or (architecture == "aasist_l" and not scorer.on_gpu)
+    assert (error < 1e-5) == stays_exact
     assert reduced_scores == pytest.approx(scores, abs=0.02 * max(1, np.abs(scores).max()))

@@ -1,111 +1,111 @@
-"""Make any torch network quicker to score on a CPU, without a second copy of its code.
+"""Stand-ins for a network's layers on an x86-64 processor.
 
-Batch norms are folded into the convolutions before them. Convolutions and large linear layers go to oneDNN
-with their weights packed once and activations channels-last, instead of being repacked on every call.
+Convolutions and large linear layers go to oneDNN with their weights packed once and activations channels-last,
+instead of being repacked on every call.
 """
 
 import platform
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils import fuse_conv_bn_eval, parametrize
+
+from spoofgauge.models.networks.residual import ResidualBlock
 
 SMALLEST_PACKED_LINEAR = 96 * 96  # the narrowest of CLAP already gains
 
 
-def accelerate(network: nn.Module) -> nn.Module:
-    """Change `network`, in evaluation mode, in place. It can no longer be trained or saved."""
+def stand_in_for(layer: nn.Module) -> Any:
     if not (torch.backends.mkldnn.is_available() and platform.machine() == "x86_64"):
-        return network
-    for module in list(network.modules()):
-        if parametrize.is_parametrized(module, "weight"):
-            parametrize.remove_parametrizations(module, "weight")
-        for conv, norm in getattr(module, "conv_then_norm", ()):
-            setattr(module, conv, fuse_conv_bn_eval(getattr(module, conv), getattr(module, norm)))
-            setattr(module, norm, nn.Identity())
-    for module in network.modules():
-        # Only `forward` is replaced, so code that reads a layer's attributes keeps working.
-        if type(module) is nn.Linear and module.weight.numel() >= SMALLEST_PACKED_LINEAR:
-            module.forward = _Linear(module.weight, module.bias)  # type: ignore[method-assign,assignment]
-        elif type(module) in (nn.Conv1d, nn.Conv2d) and module.padding_mode == "zeros" and module.padding != "same":
-            module.forward = _Convolution(module)
-        elif type(module) is nn.GRU and module.batch_first and not module.bidirectional:
-            module.forward = _Gru(module)  # type: ignore[method-assign,assignment]
-        elif type(module) is nn.GroupNorm and module.num_groups == module.num_channels:
-            module.forward = partial(_channel_norm, module)  # type: ignore[method-assign]
-        elif type(module) is nn.SELU and module.inplace:
-            module.forward = _selu_in_place  # type: ignore[method-assign,assignment]
-    return network
+        return None
+    if type(layer) is ResidualBlock and isinstance(layer.conv1, nn.Conv2d):
+        return _ImageBlock
+    if type(layer) is nn.Linear and layer.weight.numel() >= SMALLEST_PACKED_LINEAR:
+        return _linear
+    if type(layer) is nn.Conv1d or type(layer) is nn.Conv2d:
+        return _convolution if layer.padding_mode == "zeros" and not isinstance(layer.padding, str) else None
+    if type(layer) is nn.GRU and layer.batch_first and not layer.bidirectional:
+        return _Gru
+    return None
 
 
-def _channel_norm(layer: nn.GroupNorm, x: Tensor) -> Tensor:
-    """As an image of one row, which torch keeps channels-last. It would transpose a sequence there and back."""
-    steps = x.flatten(2)
-    centred = steps - steps.mean(dim=2, keepdim=True)  # that kernel's one-pass variance is ruined by an offset
-    return nn.GroupNorm.forward(layer, centred[:, :, None]).reshape_as(x)
+class _ImageBlock:
+    """In float32 at either precision, which is quicker than the block's layers one by one in bfloat16."""
+
+    def __init__(self, block: ResidualBlock, dtype: torch.dtype) -> None:
+        from spoofgauge.models import cpu_winograd  # numba is slow to import, and few networks need it
+
+        self.kernels, self.outputs = cpu_winograd, block.outputs
+        layers: list[Any] = [block.conv1, block.conv2, block.conv_downsample]
+        self.layers = [layer and cpu_winograd.prepare(layer.weight.numpy(), layer.bias.numpy()) for layer in layers]
+
+    def __call__(self, x: Tensor) -> Tensor:
+        batch, channels, bands, steps = x.shape
+        images = x.float().permute(0, 3, 2, 1)
+        if extra := self.kernels.padded_channels(channels) - channels:
+            images = nn.functional.pad(images, (0, extra))
+        out = torch.empty(batch, steps // 3, bands, self.kernels.padded_channels(self.outputs), dtype=torch.float32)
+        threads = torch.get_num_threads()
+        edges = np.linspace(0, steps // 3, threads + 1, dtype=int)
+        pieces = [
+            (image, *self.layers, its_out[start:end], start)
+            for image, its_out in zip(images.contiguous().numpy(), out.numpy(), strict=True)
+            for start, end in pairwise(edges)
+        ]
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(lambda piece: self.kernels.residual_block(*piece), pieces))
+        return out[..., : self.outputs].permute(0, 3, 2, 1)
 
 
-def _selu_in_place(x: Tensor) -> Tensor:
-    from spoofgauge.models.selu import selu_in_place  # numba is slow to import, and few networks need this
-
-    if (
-        x.dtype != torch.float32
-        or torch.get_num_threads() > 1
-        or not x.is_contiguous(memory_format=torch.channels_last)
-    ):
-        return torch.selu_(x)
-    selu_in_place(x.permute(0, 2, 3, 1).view(-1).numpy())
-    return x
-
-
-def _dtype() -> torch.dtype:
-    reduced = torch.is_autocast_enabled("cpu") and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return torch.bfloat16 if reduced else torch.float32
+def _linear(layer: nn.Linear, dtype: torch.dtype) -> "_Linear":
+    return _Linear(layer.weight, layer.bias, dtype)
 
 
 class _Linear:
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        self.weight, self.bias = weight, bias
-        self.packed: Tensor | None = None
+    USUAL_ROWS = 200  # a hint for the packing: one window's frames
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
+        self.weight, self.bias = weight.to(dtype), None if bias is None else bias.to(dtype)
+        # Without AVX-512, torch's own product is a tenth quicker than oneDNN's.
+        if torch.backends.cpu.get_cpu_capability() == "AVX512":
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, self.USUAL_ROWS)
 
     def __call__(self, x: Tensor) -> Tensor:
-        if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
-            # On these older processors, torch's own float32 product is a tenth quicker than oneDNN's.
-            with torch.autocast("cpu", enabled=False):
-                return nn.functional.linear(x.float(), self.weight, self.bias)
-        if self.packed is None:
-            self.packed = torch.ops.mkldnn._reorder_linear_weight(self.weight.to(_dtype()), x[..., 0].numel())
-            self.bias = None if self.bias is None else self.bias.to(_dtype())
-        return torch.ops.mkldnn._linear_pointwise(x.to(self.packed.dtype), self.packed, self.bias, "none", [], "")
+        if not self.weight.is_mkldnn:
+            return nn.functional.linear(x, self.weight, self.bias)
+        return torch.ops.mkldnn._linear_pointwise(x.to(self.weight.dtype), self.weight, self.bias, "none", [], "")
+
+
+def _convolution(layer: Any, dtype: torch.dtype) -> Any:
+    if isinstance(layer, nn.Conv2d):
+        return _Convolution(layer.weight, layer.bias, dtype, layer.padding, layer.stride, layer.dilation, layer.groups)
+    # One-dimensional layers run as images of one row, which is how they get the channels-last kernels.
+    shape = (0, *layer.padding), (1, *layer.stride), (1, *layer.dilation)
+    convolve = _Convolution(layer.weight[:, :, None], layer.bias, dtype, *shape, layer.groups)
+    return lambda x: convolve(x[:, :, None])[:, :, 0]
 
 
 class _Convolution:
-    def __init__(self, layer: Any) -> None:
-        # One-dimensional layers run as images of one row, which is how they get the channels-last kernels.
-        self.flat = isinstance(layer, nn.Conv1d)
-        self.weight, self.bias = layer.weight[:, :, None] if self.flat else layer.weight, layer.bias
-        padding, stride, dilation = layer.padding, layer.stride, layer.dilation
-        shape = ([0, *padding], [1, *stride], [1, *dilation]) if self.flat else (padding, stride, dilation)
-        self.geometry = (*shape, layer.groups)
-        self.packed: Tensor | None = None
+    def __init__(self, weight: Tensor, bias: Tensor | None, dtype: torch.dtype, *geometry: Any) -> None:
+        """`geometry` is the padding, stride, dilation and number of groups."""
+        self.weight, self.bias, self.geometry = weight.to(dtype), None if bias is None else bias.to(dtype), geometry
 
     def __call__(self, x: Tensor) -> Tensor:
-        image = (x[:, :, None] if self.flat else x).to(_dtype()).contiguous(memory_format=torch.channels_last)
-        if self.packed is None:
-            weight = self.weight.to(_dtype())
-            self.packed = torch.ops.mkldnn._reorder_convolution_weight(weight, *self.geometry, image.shape)
-            self.bias = None if self.bias is None else self.bias.to(_dtype())
-        result = torch.ops.mkldnn._convolution_pointwise(image, self.packed, self.bias, *self.geometry, "none", [], "")
-        return result[:, :, 0] if self.flat else result
+        image = x.to(self.weight.dtype).contiguous(memory_format=torch.channels_last)
+        if not self.weight.is_mkldnn:
+            self.weight = torch.ops.mkldnn._reorder_convolution_weight(self.weight, *self.geometry, image.shape)
+        return torch.ops.mkldnn._convolution_pointwise(image, self.weight, self.bias, *self.geometry, "none", [], "")
 
 
 class _Gru:
-    def __init__(self, layer: Any) -> None:
+    def __init__(self, layer: Any, dtype: torch.dtype) -> None:
         self.hidden_size = layer.hidden_size
         self.layers = [
-            (_Linear(w_in, b_in), _Linear(w_state, b_state)) for w_in, w_state, b_in, b_state in layer.all_weights
+            (_Linear(w_in, b_in, dtype), _Linear(w_state, b_state, dtype))
+            for w_in, w_state, b_in, b_state in layer.all_weights
         ]
 
     def __call__(self, steps: Tensor) -> tuple[Tensor, None]:
