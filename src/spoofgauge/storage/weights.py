@@ -24,7 +24,6 @@ class Weights:
     source: str
     members: tuple[str, ...] = ()  # the files needed; none stands for a `transformers` model
     terms: str = ""
-    optional: tuple[str, ...] = ()
 
     def files(self, folder: Path) -> list[Path]:
         """The files that decide the model's output, or none if some are missing."""
@@ -71,7 +70,7 @@ class Weights:
 
     def _optional(self) -> tuple[str, ...]:
         """A `transformers` model may have a feature extractor."""
-        return _EXTRACTOR_CONFIGS if not self.members or "config.json" in self.members else self.optional
+        return _EXTRACTOR_CONFIGS if not self.members or "config.json" in self.members else ()
 
     def _alternatives(self, folder: Path) -> Iterator[tuple[str, ...]]:
         """Each set of files that makes a whole model."""

@@ -101,11 +101,7 @@ class ArchitectureSettings(Listening):
         if default is None:
             return None
         source = self.backbone or (f"openai/whisper-{self.size}" if self.size else default)
-        return (
-            Weights(source, ("config.json",), optional=("preprocessor_config.json",))
-            if self.checkpoint
-            else Weights(source)
-        )
+        return Weights(source, ("config.json",)) if self.checkpoint else Weights(source)
 
     def _network_inputs(self) -> list[Input]:
         backbone = self.backbone_weights()
