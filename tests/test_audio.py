@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from spoofgauge import SpoofgaugeError, load_audio
 from spoofgauge.audio import decoding, pcm, samples
+from spoofgauge.audio.finding import find_audio
 from tests.support.signals import level_db, noise, strongest_hz, tone
 
 
@@ -42,7 +43,7 @@ def test_common_files_keep_their_pitch_level_and_length(tmp_path, monkeypatch, n
     assert len(loaded) == pytest.approx(16_000, abs=400)
     assert strongest_hz(loaded) == pytest.approx(440, abs=1)
     assert level_db(loaded) == pytest.approx(level_db(tone(440)), abs=0.5)
-    assert decoding.find_audio(tmp_path) == [name]
+    assert find_audio(tmp_path) == [name]
 
 
 def test_flac_that_libsndfile_refuses(reference_data):

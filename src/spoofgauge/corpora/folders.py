@@ -4,7 +4,7 @@ from typing import Literal
 
 import polars as pl
 
-from spoofgauge.audio.decoding import find_audio
+from spoofgauge.audio.finding import find_audio
 from spoofgauge.corpora.labels import FAKE, class_of
 from spoofgauge.corpora.layout import LayoutError, clip_table, group_by_name, locate
 from spoofgauge.corpora.settings import Corpus, RootedSettings

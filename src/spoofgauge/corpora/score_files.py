@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from spoofgauge.audio.decoding import AUDIO_SUFFIXES
+from spoofgauge.audio.finding import AUDIO_EXTENSIONS
 from spoofgauge.corpora.asvspoof import read_protocol
 from spoofgauge.corpora.labels import with_classes
 from spoofgauge.corpora.layout import group_by_name
@@ -20,7 +20,7 @@ from spoofgauge.storage.tables import find_table, refuse, rows
 
 _NAMES = (*HEADINGS["id"], *HEADINGS["path"], "trial", "utterance")
 _SCORE_HEADINGS = {"id": _NAMES, "score": ("cm_score", "score", "scores", "llr", "logit")}
-_SUFFIX = rf"(?i)\.({'|'.join(suffix[1:] for suffix in sorted(AUDIO_SUFFIXES))})$"
+_SUFFIX = rf"(?i)\.({AUDIO_EXTENSIONS})$"
 
 
 def read_keys(path: Path, genuine_label: str | None = None) -> pl.DataFrame:
@@ -108,7 +108,7 @@ def _without_header(path: Path) -> pl.DataFrame:
                 f"{path}, line {line}: more than one column could be the score. "
                 "Add a header row that names the columns `id` and `score`."
             )
-        has_spaces = separator == " " and len(cells) > 2 and Path(cells[-2]).suffix.lower() in AUDIO_SUFFIXES
+        has_spaces = separator == " " and len(cells) > 2 and Path(cells[-2]).suffix.lower()[1:] in AUDIO_EXTENSIONS.split("|")
         records.append((line, " ".join(cells[:-1]) if has_spaces else cells[0], cells[-1] if len(cells) > 1 else ""))
     return pl.DataFrame(records, schema={"line": pl.Int64, "id": pl.String, "score": pl.String}, orient="row")
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from spoofgauge.audio.decoding import find_audio
+from spoofgauge.audio.finding import find_audio
 from spoofgauge.corpora.labels import FAKE, GENUINE
 from spoofgauge.corpora.layout import LayoutError, clip_table, locate
 from spoofgauge.corpora.settings import Corpus, RootedSettings

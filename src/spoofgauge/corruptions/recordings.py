@@ -5,7 +5,8 @@ from pathlib import Path
 
 from numpy.random import Generator
 
-from spoofgauge.audio.decoding import find_audio, load_audio
+from spoofgauge.audio.decoding import load_audio
+from spoofgauge.audio.finding import find_audio
 from spoofgauge.audio.samples import Audio
 from spoofgauge.corruptions.freshness import kept_until_changed
 from spoofgauge.errors import SpoofgaugeError
