@@ -121,7 +121,7 @@ def test_a_parquet_manifest_with_numbers_for_labels(manifest):
         (MANIFEST + "\nc.wav,maybe,\n", "line 5: the label 'maybe'"),
         (MANIFEST + "a/x.wav,fake,\n", "line 4: the path 'a/x.wav' is on an earlier line"),
         (MANIFEST + "c.wav,fake,Lee, Ann\n", "line 4: 4 cells under 3 headings"),
-        ("a.wav,fake\n", "no header row"),
+        ("path,y\na.wav,1\n", r"no column of labels.*0: path \('a.wav'\), 1: y \('1'\).*columns: .label"),
         ("path,label\n", "lists no clips"),
         ("path,label,group,split\na.wav,real,g,train\nb.wav,fake,g,eval\n", "two splits"),
     ],
@@ -171,3 +171,26 @@ def test_the_demo_corpus_pairs_each_prompt_with_a_fake_of_its_size():
 def test_testing_only_never_takes_a_manifests_own_training_rows(manifest):
     text = "path,label,split\na.wav,real,train\nb.wav,real,dev\nc.wav,fake,eval\n"
     assert manifest(text, split="test")["id"].to_list() == ["c.wav"]
+
+
+@pytest.mark.parametrize(
+    ("track", "fields", "breakdown"),
+    [("DF", "{} vcc - {} notrim eval - - - - -", "by_codec"), ("PA", "{} M3 d4 r1 m1 s4 c4 {} notrim eval", "by_room")],
+)
+def test_asvspoof_2021_in_its_parts(tmp_path, track, fields, breakdown):
+    name, keys = f"ASVspoof2021_{track}_eval", tmp_path / "keys" / track / "CM" / "trial_metadata.txt"
+    paths = [tmp_path / f"{name}_part0{n}" / name / "flac" / f"E_{n}.flac" for n in range(4)]
+    for path in (keys, *paths):
+        corpora.touch(path)
+    keys.write_text("".join(f"S E_{n} {fields.format('xy'[n // 2], ['bonafide', 'spoof'][n % 2])}\n" for n in range(4)))
+    table = read({"format": "asvspoof2021", "root": str(tmp_path)})
+    assert table.select("path", breakdown).rows() == list(zip(map(str, paths), "xxyy", strict=True))
+
+
+def test_asvspoof_5_with_its_protocols_in_their_folder(tmp_path):
+    settings = corpora.asvspoof5(tmp_path)
+    before = read(settings)
+    (tmp_path / "ASVspoof5_protocols").mkdir()
+    for protocol in list(tmp_path.glob("*.tsv")):
+        protocol.rename(tmp_path / "ASVspoof5_protocols" / protocol.name)
+    assert read(settings).equals(before)

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from spoofgauge.cli.output import print_json, print_table
+from spoofgauge.corpora.key_files import read_keys
 from spoofgauge.corpora.labels import GENUINE
-from spoofgauge.corpora.score_files import read_keys, read_scores
+from spoofgauge.corpora.score_files import read_scores
 from spoofgauge.detectors.kinds.scores import ScoresSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.metrics.intervals import RESAMPLES, Bootstrap

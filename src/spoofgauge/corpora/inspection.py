@@ -7,6 +7,7 @@ from typing import NamedTuple
 from spoofgauge.audio.decoding import decode_channels, mono
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, resample
 from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.storage.embedded import cell_of, read_cell
 from spoofgauge.storage.files import digest_file
 
 REVISION = 2  # of the samples that decoding gives, and of the faults that it finds
@@ -25,22 +26,30 @@ def load_clip(path: str, sample_rate: int, channel: int | None) -> Audio:
 
 
 def _decode(path: str, channel: int | None) -> tuple[Audio, int]:
-    channels, rate = decode_channels(path)
+    channels, rate = decode_channels(path, _embedded(path))
     # Calls in stereo often stand beside fakes in mono, which leave nothing to choose.
     return mono(channels, channel if len(channels) > 1 else None, path), rate
 
 
+def _embedded(path: str) -> bytes | None:
+    """The clip's bytes, if it lies inside a Parquet file."""
+    cell = cell_of(path)
+    return read_cell(cell, stamp_of(path)) if cell else None
+
+
 def stamp_of(path: str) -> str:
     """Changes whenever the content may have, even if a copy keeps the size and the modification time."""
+    cell = cell_of(path)
     try:
-        status = Path(path).stat()
+        status = Path(cell.file if cell else path).stat()
     except (OSError, ValueError):
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def digest_of(path: str, channel: int | None) -> str:
-    digest = digest_file(Path(path))
+    content = _embedded(path)
+    digest = digest_file(Path(path)) if content is None else hashlib.sha256(content).hexdigest()
     return digest if channel is None else hashlib.sha256(f"{digest} channel {channel}".encode()).hexdigest()
 
 

@@ -1,76 +1,148 @@
-"""The field's score files and key files."""
+"""The field's score files."""
 
+import re
 from collections.abc import Sequence
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from spoofgauge.audio.finding import AUDIO_EXTENSIONS
-from spoofgauge.corpora.asvspoof import read_protocol
-from spoofgauge.corpora.labels import with_classes
-from spoofgauge.corpora.layout import group_by_name
-from spoofgauge.corpora.manifest import HEADINGS, or_else
+from spoofgauge.corpora.columns import AUDIO_SUFFIX, CLASS, SCORE_HEADINGS, holding, kind_of, open_table, share_of
+from spoofgauge.corpora.key_files import name_column
+from spoofgauge.corpora.labels import GENUINE, with_classes
 from spoofgauge.errors import SpoofgaugeError, some
 from spoofgauge.progress import say
-from spoofgauge.storage.files import read_text, safe_name
-from spoofgauge.storage.tables import find_table, refuse, rows
+from spoofgauge.storage.cells import NUMBER
+from spoofgauge.storage.files import safe_name
+from spoofgauge.storage.tables import Table, refuse
 
-_NAMES = (*HEADINGS["id"], *HEADINGS["path"], "trial", "utterance")
-_SCORE_HEADINGS = {"id": _NAMES, "score": ("cm_score", "score", "scores", "llr", "logit")}
-_SUFFIX = rf"(?i)\.({AUDIO_EXTENSIONS})$"
-
-
-def read_keys(path: Path, genuine_label: str | None = None) -> pl.DataFrame:
-    """Each trial's id, label, group, speaker and generator, from a protocol, a key file or a manifest."""
-    table = find_table(path, {**HEADINGS, "id": _NAMES}, ["id", "label"])
-    if table is None:
-        table = read_protocol(path, genuine_label)
-    else:
-        refuse(path, table.filter(~pl.col("id").is_first_distinct()), "'{id}' is on an earlier line too. Keep one.")
-        table = with_classes(path, table, genuine_label)
-        # As in a corpus's manifest, so that both give the same intervals.
-        table = table.with_columns(group=or_else("group", group_by_name(pl.col("path")))).with_columns(
-            group=or_else("group", "id")
-        )
-    if table.is_empty():
-        raise SpoofgaugeError(f"{path} lists no trials. Give the key file of these scores.")
-    return table.select("id", "label", "group", "speaker", "generator")
+_SPACED_NAME = rf".*?{AUDIO_SUFFIX}(?=\s)"
+_LIKE_A_SCORE = r"(?i)score|prob|logit|llr|^p(\b|_)"
+_NO_SCORE = r"(?i)second|duration|time|latency|length|_m?s$|rate|size|index|label"
+_NAME_IT = (
+    "Head the score's column `score`, or name it with --score-column. "
+    "If there is one for each class, name the genuine one with --genuine-column"
+)
 
 
-def read_scores(path: Path, ids: Sequence[str]) -> NDArray[np.float64]:
-    """The score of each of `ids`. The file may name them by path, with or without the extension."""
-    table = find_table(path, _SCORE_HEADINGS, ["id", "score"])
-    table = _without_header(path) if table is None else table
-    if table.is_empty():
+@dataclass(frozen=True)
+class Scores:
+    """What a file says of each trial asked for."""
+
+    values: NDArray[np.float64]  # (trials,); or (trials, 2), with one for each class
+    genuine_column: int | None = None  # of those two
+    are_verdicts: bool = False  # then 1 stands for genuine, and -1 for fake
+
+
+def read_scores(
+    path: Path, ids: Sequence[str], score_column: str | int | None = None, genuine_column: int | None = None
+) -> NDArray[np.float64]:
+    """The score of each of `ids` or, with `genuine_column`, its two."""
+    scores = read_score_file(path, ids, score_column, genuine_column)
+    if scores.are_verdicts:
+        raise SpoofgaugeError(f"{path} holds verdicts, and a study needs scores. Write a number for each trial.")
+    return scores.values
+
+
+def read_score_file(
+    path: Path, ids: Sequence[str], score_column: str | int | None = None, genuine_column: str | int | None = None
+) -> Scores:
+    """The file may name the trials by path, with or without the extension."""
+    table = open_table(path, [score_column, genuine_column], _SPACED_NAME)
+    if table.cells.is_empty():
         raise SpoofgaugeError(f"{path} has no scores in it. Write a line of `id score` for each trial.")
-    number = pl.col("score").str.replace(",", ".", literal=True).str.replace("\N{MINUS SIGN}", "-", literal=True)
-    table = table.with_columns(value=number.cast(pl.Float64, strict=False))
-    faulty = table.filter(~pl.col("value").is_finite().fill_null(False))
-    refuse(path, faulty, "the score of {id} is '{score}', which is not a finite number. Correct it.")
-    refuse(path, table.filter(~pl.col("id").is_first_distinct()), "{id} is scored on an earlier line too. Keep one.")
-    matched = _match(pl.DataFrame({"id": ids}, schema={"id": pl.String}), table)
-    if missing := matched.filter(pl.col("value").is_null())["id"].to_list():
+    names = name_column(table)
+    places, genuine = _score_columns(table, names, score_column, genuine_column)
+    rows = table.cells.select("line", id=str(names), text=pl.concat_str(map(str, places), separator=" "))
+    if are_verdicts := bool(holding(table, CLASS, places)):
+        verdicts = with_classes(path, rows.with_columns(label="text"))["label"]
+        values = np.where((verdicts == GENUINE).to_numpy(), 1.0, -1.0)
+    else:
+        values = _numbers(table, rows, 1 if genuine is None else 2)
+    refuse(path, rows.filter(~pl.col("id").is_first_distinct()), "{id} is scored on an earlier line too. Keep one.")
+    matched = _match(pl.DataFrame({"id": ids}, schema={"id": pl.String}), rows.with_row_index("row"))
+    if missing := matched.filter(pl.col("row").is_null())["id"].to_list():
         raise SpoofgaugeError(f"{path} has no score for {some(missing)}. Every trial needs one.")
-    if len(table) > len(ids):
-        say(f"{path}: {len(table) - len(ids):,} scores are of no trial that counts, and are left out.")
-    return matched["value"].to_numpy()
+    if len(rows) > len(ids):
+        say(f"{path}: {len(rows) - len(ids):,} scores are of no trial that counts, and are left out.")
+    return Scores(values[matched["row"].to_numpy()], genuine, are_verdicts)
+
+
+def _score_columns(
+    table: Table, names: int, score_column: str | int | None, genuine_column: str | int | None
+) -> tuple[list[int], int | None]:
+    """The columns to read, and which of two values is the genuine one. Between numbers, nothing is guessed."""
+    others = [place for place in table.places if place != names]
+    numbers = [place for place in others if share_of(table, place, lambda cell: kind_of(cell) == NUMBER) > 0]
+    named = table.headed(SCORE_HEADINGS) if score_column is None else table.named(score_column)
+    if named == names:
+        raise table.unclear(f"has the trials' names in column {names}", _NAME_IT)
+    if genuine_column is not None:
+        return _two_classes(table, numbers, named, str(genuine_column))
+    if named is not None:
+        return [named], None
+    verdicts = holding(table, CLASS, others)
+    if len(numbers) == 1:
+        # Beside a verdict, a number may as well be the confidence in it.
+        heading = table.heading(numbers[0])
+        if re.search(_LIKE_A_SCORE, heading) or not (heading and (verdicts or re.search(_NO_SCORE, heading))):
+            return numbers, None
+    elif not numbers and len(verdicts or others) == 1:
+        return verdicts or others, None
+    cause = (
+        "more than one column could be the score" if len(numbers or verdicts) > 1 else "no column is plainly a score"
+    )
+    raise table.unclear(f"is unclear: {cause}", _NAME_IT)
+
+
+def _two_classes(table: Table, numbers: list[int], named: int | None, genuine_column: str) -> tuple[list[int], int]:
+    numbers = [place for place in numbers if not re.search(_NO_SCORE, table.heading(place))]
+    if genuine_column in ("0", "1"):
+        places = numbers if named is None else [named]
+        if len(places) in (1, 2):
+            return places, int(genuine_column)
+    elif table.header and not genuine_column.isdecimal():
+        genuine = table.named(genuine_column)
+        twin = re.sub(r"\d", r"\\d", re.escape(table.heading(genuine)))  # as logit_0 is to logit_1
+        fake = [p for p in numbers if p != genuine and re.search(rf"(?i)fake|spoof|^{twin}$", table.heading(p))]
+        if len(fake) == 1:
+            return [fake[0], genuine], 1
+    raise table.unclear(
+        f"has no pair of scores with '{genuine_column}' as the genuine one",
+        "--genuine-column takes 0 for the first of two scores, 1 for the second, or a heading. "
+        "For a single score, use --score-column",
+    )
+
+
+def _numbers(table: Table, rows: pl.DataFrame, count: int) -> NDArray[np.float64]:
+    """`count` numbers from each row's text. A comma is a decimal mark, unless it stands in a list."""
+    text = pl.col("text").str.replace_all("\N{MINUS SIGN}", "-", literal=True)
+    text = pl.when(text.str.starts_with("[")).then(text.str.replace_all(r"[\[\],]", " ")).otherwise(text)
+    cells = text.str.replace_all(", ", " ").str.replace_all(",", ".").str.extract_all(r"\S+")
+    rows = rows.with_columns(values=cells.cast(pl.List(pl.Float64), strict=False))
+    values = pl.col("values")
+    if count == 1 and rows.select((values.list.drop_nulls().list.len() == 2).all()).item():
+        raise table.unclear("has two numbers in each score", "Say which is genuine with --genuine-column 0 or 1")
+    finite = values.list.eval(pl.element().is_finite().fill_null(False)).list.all()
+    wanted = "a finite number" if count == 1 else "two finite numbers, as --genuine-column needs"
+    faulty = rows.filter(~finite | (values.list.len() != count))
+    refuse(table.path, faulty, f"the score of {{id}} is '{{text}}', which is not {wanted}. Correct it.")
+    return rows.select(values.list.first() if count == 1 else values.list.to_array(2)).to_series().to_numpy()
 
 
 def _match(wanted: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
     """Pair names that are equal, or where one path is the end of the other, or as an export names its files."""
     name = pl.col("id")
-    path = "/" + name.str.replace_all("\\", "/", literal=True).str.replace(_SUFFIX, "").str.strip_prefix(
-        "./"
-    ).str.strip_chars_start("/")
-    wanted, scored = wanted.with_columns(path=path), scored.select("id", "value", path=path)
+    bare = name.str.replace_all("\\", "/", literal=True).str.replace(rf"{AUDIO_SUFFIX}$", "")
+    path = "/" + bare.str.strip_prefix("./").str.strip_chars_start("/")
+    wanted, scored = wanted.with_columns(path=path), scored.select("id", "row", path=path)
     depth = min(side.select(pl.col("path").str.count_matches("/").min()).item() for side in (wanted, scored))
     tail, file = (pl.col("path").str.split("/").list.tail(parts).list.join("/") for parts in (depth, 1))
     same_end = pl.col("path").str.ends_with(pl.col("path_right")) | pl.col("path_right").str.ends_with(pl.col("path"))
     exported, always = name.map_elements(safe_name, pl.String), pl.lit(True)
-    best = wanted.with_columns(value=pl.lit(None, pl.Float64))
+    best = wanted.with_columns(row=pl.lit(None, pl.UInt32))
     ways = [
         (name, name, always),
         (pl.col("path"), pl.col("path"), always),
@@ -81,41 +153,10 @@ def _match(wanted: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
     for ours, theirs, agree in ways:
         left, right = wanted.with_columns(name=ours), scored.with_columns(name=theirs)
         joined = left.filter(pl.col("name").is_unique()).join(right.filter(pl.col("name").is_unique()), on="name")
-        paired = joined.filter(agree).select("id", "value")
+        paired = joined.filter(agree).select("id", "row")
         best = min(
-            best, wanted.join(paired, on="id", how="left", maintain_order="left"), key=lambda t: t["value"].null_count()
+            best, wanted.join(paired, on="id", how="left", maintain_order="left"), key=lambda t: t["row"].null_count()
         )
-        if not best["value"].null_count():
+        if not best["row"].null_count():
             break
     return best
-
-
-def _without_header(path: Path) -> pl.DataFrame:
-    """Lines of `id score` or `id attack label score`."""
-    text = read_text(path)
-
-    def scored_lines(separator: str) -> int:
-        sample = islice(rows(path, text, separator), 100)
-        return sum(len(cells) > 1 and _is_number(cells[-1]) and not cells[0].endswith(",") for _, cells in sample)
-
-    # The comma comes last, since it may also be the decimal mark.
-    records: list[tuple[int, str, str]] = []
-    for line, cells in rows(path, text, separator := max("\t;| ,", key=scored_lines)):
-        if not records and not (len(cells) > 1 and _is_number(cells[-1])):
-            continue  # a title, or headings of the user's own
-        if len(cells) > 2 and _is_number(cells[-2]) and records:
-            raise SpoofgaugeError(
-                f"{path}, line {line}: more than one column could be the score. "
-                "Add a header row that names the columns `id` and `score`."
-            )
-        has_spaces = separator == " " and len(cells) > 2 and Path(cells[-2]).suffix.lower()[1:] in AUDIO_EXTENSIONS.split("|")
-        records.append((line, " ".join(cells[:-1]) if has_spaces else cells[0], cells[-1] if len(cells) > 1 else ""))
-    return pl.DataFrame(records, schema={"line": pl.Int64, "id": pl.String, "score": pl.String}, orient="row")
-
-
-def _is_number(text: str) -> bool:
-    try:
-        float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return False
-    return True

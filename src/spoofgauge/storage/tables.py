@@ -1,98 +1,95 @@
-"""Tables as people save them: any common separator, any letter case, blank rows, a title above the header."""
+"""The one reader of users' tables: delimited text, JSON Lines or Parquet. Every row is read, or the file is refused."""
 
-import csv
-import io
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.errors import SpoofgaugeError, some
+from spoofgauge.storage import embedded
+from spoofgauge.storage.cells import Vocabulary, plain
+from spoofgauge.storage.delimited import read_rows
 from spoofgauge.storage.files import read_text
 
-SEPARATORS = "\t;|, "
-MOST_TITLE_ROWS = 30
-Columns = Mapping[str, Sequence[str]]  # each column's accepted headings, the most telling first
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    header: list[str] | None
+    cells: pl.DataFrame  # `line`, and a column of text for each position
+    audio_place: int | None = None  # of a Parquet column with the audio inside; its cells are the clips' names
+
+    @property
+    def places(self) -> range:
+        return range(self.cells.width - 1)
+
+    def column(self, place: int) -> pl.Series:
+        return self.cells[str(place)]
+
+    def heading(self, place: int) -> str:
+        return self.header[place] if self.header else ""
+
+    def headed(self, accepted: Iterable[str]) -> int | None:
+        """The column with the first of these headings that there is, in any case or spelling."""
+        headings = list(map(plain, self.header or ()))
+        for heading in map(plain, accepted):
+            if headings.count(heading) > 1:
+                raise SpoofgaugeError(f"{self.path} has two columns headed '{heading}'. Remove or rename one.")
+            if heading in headings:
+                return headings.index(heading)
+        return None
+
+    def named(self, column: str | int) -> int:
+        """The column that a user names, by its heading or by its position from 0."""
+        place = self.headed([column]) if isinstance(column, str) else None
+        if place is None and str(column).isdecimal():
+            place = int(column)
+        if place is None or place not in self.places:
+            raise self.unclear(f"has no column '{column}'", "Give a heading, or a position")
+        return place
+
+    def unclear(self, cause: str, remedy: str) -> SpoofgaugeError:
+        """An error that shows the columns."""
+        shown = []
+        for place in self.places:
+            example = "".join(self.column(place).head(1))[:30]
+            shown.append(f"{place}: {self.heading(place)} ({example!r})" if self.header else f"{place}: {example!r}")
+        return SpoofgaugeError(f"{self.path} {cause}. Its columns are {some(shown, 20) or 'none'}. {remedy}.")
 
 
-def rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that holds something, with its line number and without trailing empty cells."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise SpoofgaugeError(f"{path}, line {reader.line_num}: {error}. Check the quotation marks.") from None
-
-
-def read_table(path: Path, columns: Columns, required: Sequence[str]) -> pl.DataFrame:
-    table = find_table(path, columns, required)
-    if table is None:
-        wanted = " and ".join(f"`{name}` (or {', '.join(columns[name][1:])})" for name in required)
-        raise SpoofgaugeError(f"{path} has no header row that names the columns {wanted}. Add or rename them.")
-    return table
-
-
-def find_table(path: Path, columns: Columns, required: Sequence[str]) -> pl.DataFrame | None:
-    """`columns` as text, empty where absent, and `line`. None if no header names the required columns."""
+def read_table(path: Path, vocabulary: Vocabulary) -> Table:
     if path.suffix.lower() == ".parquet":
-        return _from_parquet(path, columns, required)
+        columns, audio_place = embedded.read_columns(path)
+        return _table(path, columns, range(1, len(columns) + 1), audio_place)
     text = read_text(path)
-    for separator in SEPARATORS:
-        remaining = rows(path, text, separator)
-        for _, header in islice(remaining, MOST_TITLE_ROWS):
-            places = _places(path, header, columns)
-            if places.keys() >= set(required):
-                return _body(path, remaining, header, places, columns)
-    return None
+    if text.lstrip().startswith("{"):
+        return _from_json_lines(path, text)
+    return Table(path, *read_rows(path, text, vocabulary))
 
 
-def _places(path: Path, header: Sequence[str], columns: Columns) -> dict[str, int]:
-    headings = [re.sub(r"[\W_]+", "", cell).lower() for cell in header]
-    places = {}
-    for name, accepted in columns.items():
-        if heading := next((h.replace("_", "") for h in accepted if h.replace("_", "") in headings), None):
-            if headings.count(heading) > 1 and len(headings) > headings.count(heading):
-                raise SpoofgaugeError(f"{path} has two columns headed '{heading}'. Remove or rename one.")
-            places[name] = headings.index(heading)
-    return places
+def _from_json_lines(path: Path, text: str) -> Table:
+    records: dict[int, dict[str, Any]] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                records[number] = {**json.loads(line)}
+            except (ValueError, TypeError, RecursionError):
+                raise SpoofgaugeError(f"{path}, line {number} is no JSON object. Write one on each line.") from None
+    names = dict.fromkeys(name for record in records.values() for name in record)
+    columns = {name: [_text(record.get(name)) for record in records.values()] for name in names}
+    return _table(path, pl.DataFrame(columns, schema=dict.fromkeys(names, pl.String)), records)
 
 
-def _body(
-    path: Path, body: Iterator[tuple[int, list[str]]], header: list[str], places: dict[str, int], columns: Columns
-) -> pl.DataFrame:
-    lines, records = [], []
-    for line, cells in body:
-        if len(cells) > len(header):
-            raise SpoofgaugeError(
-                f"{path}, line {line}: {len(cells)} cells under {len(header)} headings. "
-                "Put quotation marks around any value that holds the separator."
-            )
-        if cells != header:  # files joined end to end repeat it
-            lines.append(line)
-            records.append(cells + [""] * (len(header) - len(cells)))
-    found = {name: pl.Series([record[place] for record in records], dtype=pl.String) for name, place in places.items()}
-    return _completed(pl.DataFrame({"line": pl.Series(lines, dtype=pl.Int64), **found}), columns)
+def _text(value: Any) -> str:
+    return value.strip() if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
-def _from_parquet(path: Path, columns: Columns, required: Sequence[str]) -> pl.DataFrame | None:
-    try:
-        table = pl.read_parquet(io.BytesIO(path.read_bytes()))
-        places = _places(path, table.columns, columns)
-        found = {name: table.to_series(place).cast(pl.String).fill_null("") for name, place in places.items()}
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise SpoofgaugeError(f"cannot read {path}: {error}. Check the path and the file.") from None
-    return _completed(pl.DataFrame(found).with_row_index("line", 1), columns) if found.keys() >= set(required) else None
-
-
-def _completed(table: pl.DataFrame, columns: Columns) -> pl.DataFrame:
-    return table.with_columns(pl.lit("").alias(name) for name in columns if name not in table.columns)
+def _table(path: Path, columns: pl.DataFrame, lines: Iterable[int], audio_place: int | None = None) -> Table:
+    cells = {str(place): column for place, column in enumerate(columns)}
+    return Table(path, columns.columns, pl.DataFrame({"line": list(lines), **cells}), audio_place)
 
 
 def refuse(path: Path, faulty: pl.DataFrame, message: str) -> None:
