@@ -1,7 +1,9 @@
 import json
+import math
 
 import pytest
 
+from spoofgauge.study.trials import TrialSettings, evaluate_trials
 from tests.support.project import cli
 
 KEYS = "S1 a - - bonafide\nS1 b - - bonafide\nS2 c - A01 spoof\nS2 d - A02 spoof\n"
@@ -94,3 +96,73 @@ def test_a_path_in_another_folder_is_another_trial(metrics):
     assert metrics(scores, keys) == metrics()
     with pytest.raises(SystemExit, match=r"no score for fake/d\.wav"):
         metrics(scores.replace("fake/d", "real/d"), keys)
+
+
+SEVERAL = "file,p_real,verdict,seconds\na,2.5,real,1\nb,-0.5,fake,2\nc,0.25,real,3\nd,-3,fake,4\n"
+PAIRS = "a 1 3.5\nb 1 0.5\nc 0 0.25\nd 2 -1\n"
+
+
+@pytest.mark.parametrize(
+    ("scores", "options"),
+    [
+        (SEVERAL, "--score-column p_real"),
+        (SEVERAL, "--score-column 1"),
+        ("a 2.5 real\nb -0.5 real\nc 0.25 fake\nd -3 fake\n", ""),
+        (",name,out\n0,a,2.5\n1,b,-0.5\n2,c,0.25\n3,d,-3\n", "--score-column out"),
+        ("Loading the model\nfound 4 files to score\nok then\nUsing the CPU today\nnow scoring them\n" + SCORES, ""),
+        (PAIRS, "--genuine-column 1"),
+        ("a 3.5 1\nb 0.5 1\nc 0.25 0\nd -1 2\n", "--genuine-column 0"),
+        ("id spoof bonafide\n" + PAIRS, "--genuine-column bonafide"),
+        ("id,logit_0,logit_1\n" + PAIRS.replace(" ", ","), "--genuine-column logit_1"),
+        ('ID,Score,Label\na,"[1, 3.5]",1\nb,"[1, 0.5]",1\nc,"[0,0.25]",0\nd,"[ 2. -1.]",0\n', "--genuine-column 1"),
+    ],
+)
+def test_files_with_more_than_a_score(metrics, scores, options):
+    assert metrics(scores, KEYS, *options.split()) == metrics()
+
+
+@pytest.mark.parametrize(
+    ("scores", "options", "message"),
+    [
+        (SEVERAL, "", r"1: p_real \('2.5'\), 2: verdict.*3: seconds.*--score-column"),
+        (SEVERAL, "--genuine-column p_real", "no pair of scores"),
+        (SEVERAL, "--genuine-column 1", "not two finite numbers"),
+        (SEVERAL.replace("p_real", "mine"), "--score-column 0", "names in column 0"),
+        ("file,verdict,confidence\na,real,1\nb,fake,1\nc,real,1\nd,fake,1\n", "", "no column is plainly a score"),
+        (PAIRS, "--genuine-column 2", "0 for the first of two"),
+        ('a,"[1, 2]"\nb,"[1, 2]"\nc,"[1, 2]"\nd,"[1, 2]"\n', "", "two numbers in each score"),
+        (SEVERAL, "--score-column verdict --higher-means fake", "holds verdicts"),
+    ],
+)
+def test_nothing_is_guessed_between_numbers(metrics, scores, options, message):
+    with pytest.raises(SystemExit, match=message):
+        metrics(scores, KEYS, *options.split())
+
+
+def test_only_the_test_part_of_the_keys_counts(metrics):
+    keys = "id,kind,subset\na,x,test\nb,x,test\nc,y,test\nd,z,test\ne,x,train\n"
+    assert metrics(SCORES + "e -9\n", keys, "--label-column", "kind", "--genuine-label", "x") == metrics()
+
+
+def evaluated(tmp_path, scores, keys):
+    (tmp_path / "scores").write_text(scores)
+    (tmp_path / "keys").write_text(keys)
+    return evaluate_trials(TrialSettings(tmp_path / "scores", tmp_path / "keys"))
+
+
+def test_verdicts_give_the_two_error_rates_and_nothing_else(tmp_path):
+    found = evaluated(tmp_path, "a real\nb fake\nc fake\nd Spoof\n", KEYS)
+    assert (found.figures["miss_rate"], found.figures["false_accept_rate"]) == (0.5, 0)
+    assert all(math.isnan(row[name]) for row in (found.figures, *found.breakdowns) for name in ("eer", "accuracy"))
+
+
+def test_a_codec_has_its_own_genuine_trials_and_a_kind_of_fake_faces_all(tmp_path):
+    rows = zip("abcdefgh", ["real"] * 4 + ["fake"] * 4, "xyxyxyxy", "----ttvv", strict=True)
+    keys = "id label codec family\n" + "".join(" ".join(row) + "\n" for row in rows)
+    found = evaluated(tmp_path, "a 9\nb 1\nc 8\nd 2\ne 5\nf 3\ng 6\nh 0\n", keys).breakdowns
+    assert [(row["by"], row["name"], row["n_genuine"], row["n_fake"], row["eer"]) for row in found] == [
+        ("codec", "x", 2, 2, 0),
+        ("codec", "y", 2, 2, 0.5),
+        ("family", "t", 4, 2, 0.5),
+        ("family", "v", 4, 2, 0.5),
+    ]

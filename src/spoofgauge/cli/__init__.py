@@ -51,9 +51,13 @@ def _parser() -> argparse.ArgumentParser:
     metrics = command("metrics", "metrics:metrics", "evaluate any score file", prints_json=True)
     metrics.add_argument("scores", type=Path, metavar="SCORES", help="lines of `id score`")
     metrics.add_argument("keys", type=Path, metavar="KEYS", help="an ASVspoof protocol, a key file or a manifest")
+    metrics.add_argument("--score-column", metavar="C", help="a heading, or a position counted from 0")
+    pair_help = "where there is a score for each class: 0 for the first of the two, 1 for the second, or a heading"
+    metrics.add_argument("--genuine-column", metavar="C", help=pair_help)
     metrics.add_argument("--higher-means", choices=("genuine", "fake"), default="genuine")
     metrics.add_argument("--output", choices=("log_odds", "probability"), default="log_odds", help="what a score is")
     metrics.add_argument("--threshold", type=float, help="for the fixed-threshold rates, on the scale of the scores")
+    metrics.add_argument("--label-column", metavar="C", help="in KEYS: a heading, or a position counted from 0")
     metrics.add_argument("--genuine-label", metavar="LABEL", help="for labels such as 0 and 1")
     metrics.add_argument("--resample-by", choices=("group", "speaker"), default="group")
 
