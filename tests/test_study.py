@@ -122,3 +122,9 @@ def test_a_few_genuine_clips_do_not_hide_a_plain_rise_in_fakes_accepted():
     )
     assert results.metrics["fixed_error_change_low"][1] < 0 < results.metrics["false_accept_rate_change_low"][1]
     assert results.corruptions["breaks_at"].item() == "1"
+
+
+def test_a_condition_can_count_whatever_its_quality():
+    given = measured([("poor", 1, 2)], {"d": [CLEAN, with_passing_fakes(20)]})
+    counted = replace(given, conditions=[replace(each, always_counts=True) for each in given.conditions])
+    assert [results_of(one).detectors["mean_false_accept_rate"][0] for one in (given, counted)] == [None, 0.5]

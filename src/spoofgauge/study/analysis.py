@@ -72,7 +72,8 @@ class _Detector:
             self.metric_rows.append(self._metric_row(condition, found))
         self.breakdowns = [self._breakdown(breakdowns, condition, scores[condition.name]) for condition in conditions]
         # The conditions that the means cover.
-        self.counted = [each for each, row in zip(conditions[1:], self.metric_rows[1:], strict=True) if row.acceptable]
+        acceptable = {row.condition for row in self.metric_rows if row.acceptable}
+        self.counted = [each for each in conditions[1:] if each.always_counts or each.name in acceptable]
         self.summary_row = self._summary_row(scores)
 
     def _checked(self, condition: Condition, scores: NDArray[np.floating]) -> Floats:

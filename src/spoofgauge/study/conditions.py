@@ -16,6 +16,7 @@ class Condition:
     severity: int = 0  # 0 for a corruption's mildest level
     axis: str = "level"  # what the level measures: "bit rate (kbps)"
     keeps_waveform: bool = False  # so that an SNR against the clean clip means something
+    always_counts: bool = False  # in the means, whatever its quality: it is a suite's or a deployment's
 
 
 CLEAN_CONDITION = Condition(name=CLEAN, corruption=CLEAN, level="", family=CLEAN)
