@@ -52,6 +52,11 @@ def test_a_split_is_found_under_any_heading(make, heading):
     assert len(read(path="t", split="test", columns={"split": None})) == 3
 
 
+def test_a_train_may_be_a_noise(make):
+    make(t="path,label,noise\na.wav,real,train\nb.wav,fake,car\n")
+    assert len(read(path="t", split="test")) == 2
+
+
 def test_columns_by_heading_and_position(make):
     make(t="Our list\nclip;Truth;L1\na.wav;no;Thai\nb.wav;yes;Czech\n")
     clips = read(path="t", columns={"path": 0, "label": "truth", "accent": "L1"}, genuine_label="no")
@@ -107,6 +112,7 @@ def test_a_kaldi_folder(make):
     [
         ("path,label,a,b\nx.wav,real,train,test\n", {}, "split in column 2 or 3"),
         ("path,label,part\nx.wav,real,train\ny.wav,fake,other\n", {}, "line 3: the split 'other'"),
+        ("path,label,is_train\nx.wav,real,1\ny.wav,fake,0\n", {}, "line 2: the split '1'"),
         ("path,label\nx.wav,real\n", {"label": "fake"}, "line 2: .*against the setting"),
         ("path,label\nx.wav,real\n", {"columns": {"label": "truth"}}, "no column 'truth'.*1: label"),
         ("path,label\nx.wav,real\n", {"columns": {"spilt": 1}}, "Did you mean 'split'"),
@@ -146,7 +152,9 @@ def test_audio_inside_parquet_files(make, monkeypatch, largest_bytes):
 
 def test_a_replaced_parquet_file_is_read_anew(make):
     for seed in (0, 1):
-        pl.DataFrame({"audio": [wav_bytes(seed)], "label": "real"}).write_parquet("train.parquet")
+        pl.DataFrame(
+            {"image": [b"PNG"], "audio": [wav_bytes(seed)], "label": "real", "vector": [[0.5] * 9]}
+        ).write_parquet("train.parquet")
         (path,) = read(path="train.parquet", split="test")["path"]
         assert np.array_equal(load_clip(path, 16_000, None), noise(800, seed))
 
@@ -169,7 +177,7 @@ def test_patterns(make):
     settings = {"format": "folders", "root": ".", "genuine": "in (1)/**/*_orig.wav", "fake": "tts/{generator}/{accent}"}
     corpus = read_corpus(corpus_settings(settings), 0)
     assert rows(corpus.clips, "label", "generator", "by_accent") == [("fake", "x", "us")] + [("genuine", "", "")] * 2
-    assert "Passed over: 1 audio files that match no pattern." in corpus.notes
+    assert "Passed over audio files that match no pattern: 1." in corpus.notes
     with pytest.raises(SpoofgaugeError, match="match `tss`"):
         read(root=".", fake="tss")
 

@@ -39,6 +39,7 @@ def test_the_published_eer_of_rawgat_st(reference_data, capsys):
         "/my data/a.flac 2.5\n/my data/b.flac -0.5\n/my data/c.flac 0.25\n/my data/d.flac -3\n",
         "\ufeffMy results\r\n\r\nID;Score;Note\r\na;2,5;x\r\n;;\r\nb;-0,5\r\nc;0,25\r\nd;-3\r\n",
         "a, 2.5\nb, -0.5\n\nc, 2.5e-1\nd, -3\n",
+        "2.5 a\n-0.5 b\n0.25 c\n-3 d\n",
         "clip,output\na,2.5\nb,-0.5\nc,0.25\nd,-3\n",
     ],
 )
@@ -52,6 +53,8 @@ def test_score_files_as_people_save_them(metrics, scores):
         "filename\tcm-label\na\tbonafide\nb\tbonafide\nc\tspoof\nd\tspoof\n",
         "file_name,label\nx/a.wav,Real\nx/b.wav,bona-fide\ny/c.wav,FAKE\ny/d.wav,spoof\n",
         "Evaluation keys\n\n" + KEYS.replace(" ", "\t"),
+        "real,a\nreal,b\nfake,c\nfake,d\n",
+        "S1 a real\nS1 b real\nS2 c fake\nS2 d fake\n",
         "a genuine\nb genuine\nc fake\nd fake\n",
         "".join(
             f"S {i} opus tx A {label} notrim {subset}\n"

@@ -19,9 +19,10 @@ AUDIO_EXTENSIONS = (
 # What corpora keep beside their audio. Any other file is opened to see.
 _OTHER_EXTENSIONS = (
     "txt|csv|tsv|json|jsonl|yaml|yml|xml|md|pdf|html|lab|textgrid|phn|wrd|trn|srt|vtt|lst|scp|log|ini|db|md5|"
-    "png|jpg|jpeg|npy|npz|pt|pkl|parquet|py|sh|zip|tar|gz|dvc"
+    "png|jpg|jpeg|npy|npz|pt|pkl|parquet|py|sh|zip|tar|gz|dvc|bak|tmp"
 )
-_AUDIO, _OTHER = (re.compile(rf"(?i)\.({extensions})$") for extensions in (AUDIO_EXTENSIONS, _OTHER_EXTENSIONS))
+_AUDIO = re.compile(rf"(?i)\.({AUDIO_EXTENSIONS})$")
+_OTHER = re.compile(rf"(?i)\.({_OTHER_EXTENSIONS})$|^(readme|licen[cs]e|copying)$")
 
 
 @dataclass

@@ -77,7 +77,7 @@ def find_columns(table: Table, chosen: Chosen) -> dict[str, int]:
         elif not table.header and len(table.places) == 2:
             places["label"] = 1
     if "split" not in places and "split" not in chosen:
-        found = [place for place in unused if _marks_a_split(table.column(place))]
+        found = [place for place in unused if _marks_a_split(table, place)]
         if len(found) > 1:
             remedy = "Name one, as in `columns: {split: HEADING}`"
             raise table.unclear(f"may have its split in column {found[0]} or {found[1]}", remedy)
@@ -85,14 +85,21 @@ def find_columns(table: Table, chosen: Chosen) -> dict[str, int]:
     return places
 
 
-def _marks_a_split(column: pl.Series) -> bool:
+def _marks_a_split(table: Table, place: int) -> bool:
+    column, heading = table.column(place), plain(table.heading(place))
     if column.n_unique() > MOST_NUMBERS:
         return False
-    # Names such as test_1.wav begin with a split's word too.
-    splits = [None if kind_of(word) or "/" in word else split_of(word) for word in column.unique() if word]
-    words = {word.lower() for word in column.unique()}
-    is_numbering = column.is_unique().all() and any(map(str.isdigit, "".join(words)))
-    return bool(splits) and not is_numbering and (all(splits) or bool(words & {"train", "training"}))
+    words = {word.lower() for word in column.unique()} - {""}
+    if re.fullmatch("(is|for)?(train|training|test)", heading):
+        return words <= {"0", "1", "true", "false", "yes", "no"}  # and is then refused, for want of the splits' names
+    # Names such as test_1 and test/a.wav begin with a split's word too.
+    if column.is_unique().all() and any(re.search(r"[\d/.]", word) for word in words):
+        return False
+    splits = set(map(split_of, words))
+    if None not in splits:
+        return bool(splits)
+    # One such word among others may be chance: a train is a kind of noise too.
+    return len(splits) > 2 or ("train" in splits and bool(re.search("set|fold|part|split|portion", heading)))
 
 
 def take_columns(table: Table, places: Mapping[str, int], chosen: Chosen) -> pl.DataFrame:

@@ -119,7 +119,7 @@ def _splits_of_folders(folders: dict[str, list[str]]) -> dict[str, str]:
     splits = {folder: next(filter(None, map(split_of, parts)), "") for folder, parts in folders.items()}
     leads = any(split_of(parts[0]) for parts in folders.values())
     marked = set(splits.values())
-    if "" in marked and (leads or {"train", "test"} <= marked):
+    if "" in marked and (leads or {"train", "test"} <= {part.lower() for parts in folders.values() for part in parts}):
         unmarked = [folder for folder, split in splits.items() if not split]
         raise LayoutError(f"some folders name a split, but not {some(unmarked)}. {_USE_PATTERNS}")
     return splits if "" not in marked and (leads or len(marked) > 1) else {}
@@ -156,5 +156,5 @@ def _notes(found: Found, clips: pl.DataFrame) -> list[str]:
     ):
         if names:
             say(f"Passed over {what}: {some(names)}.")
-            notes.append(f"Passed over: {len(names):,} {what}.")
+            notes.append(f"Passed over {what}: {len(names):,}.")
     return notes

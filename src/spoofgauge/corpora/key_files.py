@@ -10,7 +10,9 @@ from spoofgauge.corpora.columns import (
     TRIAL_HEADINGS,
     find_columns,
     holding,
+    kind_of,
     open_table,
+    share_of,
     take_columns,
     with_useful_breakdowns,
 )
@@ -39,7 +41,14 @@ def name_column(table: Table) -> int:
     if files := holding(table, FILE, table.places):
         return files[0]
     # pandas writes its row numbers first, under no heading.
-    return 1 if table.header and not table.heading(0) and len(table.places) > 2 else 0
+    places = [place for place in table.places if table.heading(place) or not table.header]
+    return next((place for place in places if _may_be_names(table, place)), 0)
+
+
+def _may_be_names(table: Table, place: int) -> bool:
+    column = table.column(place)
+    values = share_of(table, place, lambda cell: kind_of(cell) and not cell.isdecimal())
+    return 2 * column.n_unique() > len(column) and values < 0.5
 
 
 def _listed(table: Table, genuine_label: str | None, label_column: str | None) -> pl.DataFrame:
@@ -51,6 +60,7 @@ def _listed(table: Table, genuine_label: str | None, label_column: str | None) -
     refuse(table.path, trials.filter(id=""), "the trial has no name. Fill it in, or remove the line.")
     refuse(table.path, trials.filter(~pl.col("id").is_first_distinct()), "'{id}' is on an earlier line too. Keep one.")
     trials = with_classes(table.path, trials, genuine_label, all_others_fake=bool(label_column))
+    # Keys may have a column `partition` that means something else, and no setting says so.
     marks_a_split = any(map(split_of, trials["split"].unique()))
     trials = with_splits(table.path, trials) if marks_a_split else trials.with_columns(split=pl.lit(""))
     # As in a corpus's manifest, so that both give the same intervals.

@@ -24,6 +24,7 @@ from spoofgauge.corpora.labels import GENUINE, class_of, split_of, with_classes,
 from spoofgauge.corpora.layout import LayoutError, audio_paths, in_order, or_else
 from spoofgauge.corpora.settings import Corpus, CorpusSettings
 from spoofgauge.errors import SpoofgaugeError, unknown
+from spoofgauge.storage.cells import plain
 from spoofgauge.storage.embedded import cell_prefix
 from spoofgauge.storage.tables import Table, refuse
 
@@ -97,7 +98,7 @@ class ManifestCorpus(CorpusSettings):
         places = self._places(table)
         clips = with_splits(file, self._with_labels(file, take_columns(table, places, self.columns), places))
         name = pl.col("path").str.replace_all("\\", "/", literal=True).str.replace(r"^(\./|\$\{?[A-Z_]+\}?/)", "")
-        is_inside = places["path"] == table.audio_place
+        is_inside = places["path"] in table.file_places
         clips = clips.with_columns(name=name, is_inside=is_inside)
         if is_inside:
             row = (pl.col("line") - 1).cast(pl.String)
@@ -118,8 +119,10 @@ class ManifestCorpus(CorpusSettings):
     def _places(self, table: Table) -> dict[str, int]:
         if not table.places:
             raise LayoutError(f"{table.path} lists no clips.")
-        chosen = ({} if table.audio_place is None else {"path": table.audio_place}) | self.columns
-        places = find_columns(table, chosen)
+        places = find_columns(table, self.columns)
+        if table.file_places and "path" not in self.columns:
+            inside = [place for place in table.file_places if plain(table.heading(place)) in ("audio", "wav", "speech")]
+            places["path"] = inside[0] if inside else places.get("path", table.file_places[0])
         if "path" not in places:
             files = holding(table, FILE, table.places)
             if len(files) != 1 and (table.header or len(table.places) > 2):

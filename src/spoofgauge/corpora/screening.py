@@ -33,7 +33,7 @@ def screen(corpus: Corpus, inspections: Iterable[Inspection], settings: ClipSett
         (rank < rank.max().over("digest"), DUPLICATE, "have a copy in a later split"),
     ):
         if unfit := clips.filter(is_used & is_unfit)["id"].to_list():
-            notes.append(f"Left out: {len(unfit):,} of {len(clips):,} clips that {reason}.")
+            notes.append(f"Clips that {reason} are left out: {len(unfit):,} of {len(clips):,}.")
             clips = clips.with_columns(split=pl.when(is_used & is_unfit).then(pl.lit(mark)).otherwise("split"))
             if lost := sorted(set(clips["label"]) - set(clips.filter(is_used)["label"])):
                 raise SpoofgaugeError(f"no {lost[0]} clip is left, as these {reason}: {some(unfit)}. Replace them.")

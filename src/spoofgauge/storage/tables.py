@@ -20,7 +20,7 @@ class Table:
     path: Path
     header: list[str] | None
     cells: pl.DataFrame  # `line`, and a column of text for each position
-    audio_place: int | None = None  # of a Parquet column with the audio inside; its cells are the clips' names
+    file_places: tuple[int, ...] = ()  # of Parquet columns with files inside; their cells are the files' names
 
     @property
     def places(self) -> range:
@@ -62,8 +62,8 @@ class Table:
 
 def read_table(path: Path, vocabulary: Vocabulary) -> Table:
     if path.suffix.lower() == ".parquet":
-        columns, audio_place = embedded.read_columns(path)
-        return _table(path, columns, range(1, len(columns) + 1), audio_place)
+        columns, file_places = embedded.read_columns(path)
+        return _table(path, columns, range(1, len(columns) + 1), file_places)
     text = read_text(path)
     if text.lstrip().startswith("{"):
         return _from_json_lines(path, text)
@@ -87,9 +87,9 @@ def _text(value: Any) -> str:
     return value.strip() if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
-def _table(path: Path, columns: pl.DataFrame, lines: Iterable[int], audio_place: int | None = None) -> Table:
+def _table(path: Path, columns: pl.DataFrame, lines: Iterable[int], file_places: tuple[int, ...] = ()) -> Table:
     cells = {str(place): column for place, column in enumerate(columns)}
-    return Table(path, columns.columns, pl.DataFrame({"line": list(lines), **cells}), audio_place)
+    return Table(path, columns.columns, pl.DataFrame({"line": list(lines), **cells}), file_places)
 
 
 def refuse(path: Path, faulty: pl.DataFrame, message: str) -> None:
