@@ -69,6 +69,18 @@ def test_a_wav_that_was_written_to_a_pipe_is_whole(tmp_path, load, size):
     assert np.array_equal(load(whole[:40] + struct.pack("<I", size) + whole[44:]), load(whole))
 
 
+def test_a_video_may_outlast_its_sound(tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        sound, video = container.add_stream("flac", rate=16_000, layout="mono"), container.add_stream("mpeg4", rate=1)
+        video.width = video.height = 16
+        frame = av.AudioFrame.from_ndarray(SOUND[None], format="fltp", layout="mono")
+        frame.sample_rate, frame.pts = 16_000, 0
+        container.mux(sound.encode(frame) + sound.encode(None))
+        for _ in range(10):
+            container.mux(video.encode(av.VideoFrame(16, 16, "yuv420p")))
+    assert len(load_audio(tmp_path / "a.mkv")) == len(SOUND)
+
+
 def test_a_script_that_names_other_files_is_not_audio(tmp_path, load):
     soundfile.write(tmp_path / "other.wav", SOUND, 16_000)
     with pytest.raises(SpoofgaugeError, match="no audio format"):
