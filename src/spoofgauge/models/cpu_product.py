@@ -10,8 +10,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-COLUMNS = 32
-ROWS = 12 if binding.get_host_cpu_features().get("avx512f") else 3  # their sums fill three quarters of the registers
+# The sums fill three quarters of the vector registers.
+ROWS, COLUMNS = (12, 32) if binding.get_host_cpu_features().get("avx512f") else (6, 16)
 
 
 @intrinsic
