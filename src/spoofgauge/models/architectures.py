@@ -46,10 +46,10 @@ ARCHITECTURES = {
     "lfcc_lcnn": Architecture("lcnn:LfccLcnn", _SMALL, 16, 8, 0.004, 0.0001, (63_840, 66_399)),
     "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, 8, 1, 0.09, 0.001),
     "rawnet2": Architecture("rawnet2:RawNet2", _RAW, 32, 64, 0.014, 0.0002),
-    "rawgat_st": Architecture("rawgat_st:RawGatSt", replace(_RAW, batch_size=32), 2, 1, 0.19, 0.002, (63_551, 65_737)),
-    "aasist": Architecture("aasist:Aasist", replace(_RAW, batch_size=64), 4, 1, 0.1, 0.001),
+    "rawgat_st": Architecture("rawgat_st:RawGatSt", replace(_RAW, batch_size=32), 2, 1, 0.14, 0.002, (63_551, 65_737)),
+    "aasist": Architecture("aasist:Aasist", replace(_RAW, batch_size=64), 4, 1, 0.08, 0.001),
     "aasist_l": Architecture(
-        "aasist:AasistL", replace(_RAW, batch_size=24, epochs=100, genuine_weight=0.9), 4, 1, 0.08, 0.001
+        "aasist:AasistL", replace(_RAW, batch_size=24, epochs=100, genuine_weight=0.9), 4, 1, 0.065, 0.001
     ),
     "wav2vec2": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, 0.65, 0.004, backbone="facebook/wav2vec2-large-960h"),
     "hubert": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, 0.65, 0.004, backbone="facebook/hubert-large-ls960-ft"),
