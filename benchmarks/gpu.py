@@ -24,7 +24,12 @@ from spoofgauge.models.inference import Inference
 BATCH = 64  # as detectors have on a card
 COMPARED_WINDOWS = 8
 EAGER_BATCHES = (16, 64, 256)
-BOUNDS = {"float32": 1e-3, "bfloat16": 0.5}  # in log-odds
+PRECISIONS = ("float32", "bfloat16")
+
+
+def bound(precision, scores):
+    """In log-odds. With random weights, clips may differ by less than any fixed bound that bfloat16 could keep."""
+    return 1e-3 if precision == "float32" else np.ptp(scores) / 4
 
 
 def windows_per_s(score, windows, batch_size):
@@ -57,12 +62,12 @@ def check(name, checkpoints, windows):
     print(
         f"{name}, {'published' if published else 'random'} weights, scores {expected.min():.3f} to {expected.max():.3f}"
     )
-    for precision, bound in BOUNDS.items():
+    for precision in PRECISIONS:
         ours = Inference(copy.deepcopy(network), precision)
         together = ours(windows)[:COMPARED_WINDOWS]
         alone = np.concatenate([ours([window]) for window in windows[:COMPARED_WINDOWS]])
         from_cpu, by_batch = np.abs(together - expected).max(), np.abs(together - alone).max()
-        agrees = bool(from_cpu <= bound and by_batch <= bound)
+        agrees = bool(np.maximum(from_cpu, by_batch) <= bound(precision, expected))
         passed &= agrees
         rate = windows_per_s(ours, windows, len(windows))
         busy = card_s(ours, windows) * rate / len(windows)

@@ -10,7 +10,7 @@ import pytest
 import torch
 from torch import nn
 
-from benchmarks.gpu import BOUNDS
+from benchmarks.gpu import PRECISIONS, bound
 from benchmarks.networks import eager, make, voices
 from spoofgauge.devices import exact_arithmetic, require_gpu
 from spoofgauge.errors import SpoofgaugeError
@@ -67,14 +67,14 @@ def test_the_card_is_accepted():
     require_gpu()
 
 
-@pytest.mark.parametrize("precision", BOUNDS)
+@pytest.mark.parametrize("precision", PRECISIONS)
 @pytest.mark.parametrize("name", ["lfcc_lcnn", "rawnet2", "aasist_l", "resnet_spec", "whisper-tiny", "wav2vec2-base"])
 def test_scores_are_the_processors_in_any_batch(capsys, name, precision):
     network, windows = make(name)[0], list(voices(5))
-    expected = eager(network, "float32", windows[:2])
+    expected = eager(network, "float32", windows)
     score = Inference(network, precision)
-    assert score(windows)[:2] == pytest.approx(expected, abs=BOUNDS[precision])
-    assert score(windows[1:2]) == pytest.approx(expected[1], abs=BOUNDS[precision])
+    assert score(windows) == pytest.approx(expected, abs=bound(precision, expected))
+    assert score(windows[1:2]) == pytest.approx(expected[1], abs=bound(precision, expected))
     assert score.device == torch.cuda.get_device_name()
     assert "does not work here" not in capsys.readouterr().err
 
