@@ -25,6 +25,17 @@ def reference_data():
     return Path(folder)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def pinned_weights(tmp_path_factory):
+    """Those among the reference data stand for downloads."""
+    folder = tmp_path_factory.mktemp("weights")
+    if reference := os.environ.get("SPOOFGAUGE_REFERENCE_DATA"):
+        for pattern in ("lyra/*.tflite", "gtcrn/*.onnx"):
+            for file in Path(reference).resolve().glob(pattern):
+                (folder / file.name).symlink_to(file)
+    os.environ["SPOOFGAUGE_WEIGHTS"] = str(folder)
+
+
 @pytest.fixture(scope="session")
 def speech():
     return load_audio(sorted(DEMO.glob("real/en-*.wav"))[0])

@@ -1,35 +1,39 @@
 """What holds for every corruption, and how recipes are read."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spoofgauge import SpoofgaugeError, corrupt
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
 from spoofgauge.corruptions.recipe import make_recipe, make_recipes
+from tests.support.optional import runnable
 from tests.support.properties import CASES, check_properties, hard_clip
 from tests.support.signals import DEMO, level_db, noise, snr_db, spectrum_db
 
-WEIGHT_FREE = [name for name, entry in CORRUPTIONS.items() if not entry.weights]
+WITHOUT_TORCH = [name for name, entry in CORRUPTIONS.items() if not entry.weights]
 FINGERPRINTS = Path(__file__).with_name("fingerprints.json")
 
 
 def recipe_of(name, levels=None):
-    return make_recipe(name, levels, {"folder": DEMO / "fake" / "world"} if name == "replay_transfer" else {})
+    return runnable(make_recipe(name, levels, {"folder": DEMO / "fake" / "world"} if name == "replay_transfer" else {}))
 
 
 @pytest.mark.parametrize("case", CASES)
-@pytest.mark.parametrize("name", [*WEIGHT_FREE, *CHAINS])
+@pytest.mark.parametrize("name", [*WITHOUT_TORCH, *CHAINS])
 def test_hard_clips(speech, name, case):
     harshest = recipe_of(name).mildest_first()[-1]
     check_properties(recipe_of(name, [harshest]), hard_clip(case, speech))
 
 
-@given(st.sampled_from(WEIGHT_FREE), st.integers(1, 6000), st.integers(0, 9))
+@pytest.mark.parametrize("name", WITHOUT_TORCH)
+@settings(max_examples=3)
+@given(st.integers(1, 6000), st.integers(0, 9))
 def test_a_level_does_not_depend_on_the_others(name, samples, seed):
     recipe, clip = recipe_of(name), noise(samples)
     position = seed % len(recipe.levels)
@@ -38,7 +42,9 @@ def test_a_level_does_not_depend_on_the_others(name, samples, seed):
     assert np.array_equal(recipe.apply(clip, 16_000, seed, "a")[position], alone.apply(clip, 16_000, seed, "a")[0])
 
 
-@given(st.sampled_from(WEIGHT_FREE), st.sampled_from([11_025, 24_000, 44_100, 96_000]), st.integers(1, 6000))
+@pytest.mark.parametrize("name", WITHOUT_TORCH)
+@settings(max_examples=3)
+@given(st.sampled_from([11_025, 24_000, 44_100, 96_000]), st.integers(1, 6000))
 def test_any_rate_and_length(name, rate, samples):
     check_properties(recipe_of(name, recipe_of(name).levels[:1]), noise(samples), rate)
 
@@ -68,12 +74,12 @@ def fingerprint(name, speech):
     return [round(max(level_db(part), -120), 3) for audio in (result, change) for part in np.array_split(audio, 4)]
 
 
-@pytest.mark.parametrize("name", WEIGHT_FREE)
+@pytest.mark.parametrize("name", WITHOUT_TORCH)
 def test_output_changes_only_with_the_revision(speech, name):
     """If this fails on purpose, raise the revision in the catalogue and store the new figures."""
     stored = json.loads(FINGERPRINTS.read_text())[name]
     # An encoder's choices turn on rounding, which differs between processors.
-    tolerance_db = 1.5 if CORRUPTIONS[name].function.startswith("codecs") else 0.01
+    tolerance_db = 1.5 if re.search("codecs|lyra|webrtc", CORRUPTIONS[name].function) else 0.01
     assert stored["revision"] == CORRUPTIONS[name].revision
     assert fingerprint(name, speech) == pytest.approx(stored["levels_db"], abs=tolerance_db)
 
@@ -154,3 +160,29 @@ def test_a_users_corruption_that_fails_is_an_error(tmp_path, speech, body, messa
 def test_arrays_that_are_not_mono_float_audio_are_refused(audio):
     with pytest.raises(SpoofgaugeError):
         corrupt(audio, "gain", -10)
+
+
+def test_one_step_of_a_chain_can_be_swept(speech):
+    def chain(middle):
+        return make_recipes({"path": {"chain": ["gaussian_noise:30", middle, "packet_loss:5"]}})[0]
+
+    swept = chain({"use": "mp3", "levels": [32, 8]})
+    assert swept == chain({"mp3": [8, 32]})
+    assert ([swept.condition(level) for level in swept.mildest_first()], swept.axis) == (
+        ["path_32", "path_8"],
+        "bit rate (kbps)",
+    )
+    for kbps, clip in zip((8, 32), swept.apply(speech, 16_000, 0, "a"), strict=True):
+        assert np.array_equal(clip, chain(f"mp3:{kbps}").apply(speech, 16_000, 0, "a")[0])
+    with pytest.raises(SpoofgaugeError, match="only one step"):
+        make_recipes({"path": {"chain": [{"mp3": [8, 16]}, {"opus": [8, 16]}]}})
+
+
+@pytest.mark.parametrize(
+    "level", ["/home/secret/hall.wav", "C:\\Users\\secret\\hall.wav", "https://me:secret@host", "https://a/b?t=secret"]
+)
+def test_a_path_or_an_address_stays_out_of_a_conditions_name(level):
+    recipe = make_recipe("room", [level, level.replace("secret", "other")], {"python": np.add})
+    one, other = map(recipe.condition, recipe.levels)
+    assert "secret" not in one
+    assert one != other

@@ -10,6 +10,7 @@ from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.recipe import make_recipe
 from spoofgauge.jit import kernel
 from spoofgauge.quality.visqol import speech_visqol
+from tests.support.optional import is_optional
 from tests.support.signals import DEMO, noise
 
 LEVELS_OF_THE_SHEET = [
@@ -44,7 +45,9 @@ def test_means_over_five_lj_speech_clips(reference_data):
 def test_agreement_with_visqol_python_over_all_corruptions(reference_data):
     paths = [reference_data / "ljspeech" / "wavs" / f"LJ001-000{n}.wav" for n in (2, 4, 8)]
     recipes = [
-        make_recipe(name, None, {}) for name, entry in CORRUPTIONS.items() if not (entry.weights or entry.needs_folder)
+        make_recipe(name, None, {})
+        for name, entry in CORRUPTIONS.items()
+        if not (entry.weights or entry.needs_folder or is_optional(entry))
     ]
     differences = []
     for reference in map(load_audio, [*paths, *sorted(DEMO.glob("real/*.wav"))[::120]]):

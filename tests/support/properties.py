@@ -25,6 +25,8 @@ def check_properties(recipe, clip, rate=16_000):
         assert not np.array_equal(result, clip)
     if recipe.name == "trim_silence":
         assert 0 < len(result) <= len(clip)
+    elif recipe.name == "pad_silence":
+        assert len(result) - len(clip) == 2 * round(recipe.levels[0] * rate)
     elif recipe.name == "echo":
         assert len(result) - len(clip) in (0, round(recipe.levels[0] * rate))
     else:

@@ -14,7 +14,7 @@ from spoofgauge.audio.samples import SAMPLE_RATE, as_audio
 from spoofgauge.corruptions import arrays
 from spoofgauge.corruptions.levels import Level
 from spoofgauge.corruptions.own import name_of
-from spoofgauge.corruptions.recipe import OWN, Recipe, make_recipe, parse_step
+from spoofgauge.corruptions.recipe import OWN, Recipe, make_recipe, parse_step, require
 from spoofgauge.errors import SpoofgaugeError
 
 Choice = str | Callable[..., Any] | Sequence[object]
@@ -39,7 +39,9 @@ def corrupt(
     samples = arrays.to_numpy(audio)
     is_mono = samples.size in samples.shape
     clip = as_audio(samples.reshape(-1) if is_mono else samples)
-    for position, recipe in enumerate(_recipes(name, level, options)):
+    recipes = _recipes(name, level, options)
+    require(recipes)
+    for position, recipe in enumerate(recipes):
         # A step that is repeated must not repeat its noise.
         drawn_by = seeds.name_of_samples(clip) if clip_id is None else f"{clip_id}{position or ''}"
         [clip] = recipe.apply(clip, sample_rate, seed, drawn_by)

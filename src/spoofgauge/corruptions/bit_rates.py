@@ -17,6 +17,10 @@ MP3: BitRates = (
     | dict.fromkeys((32_000, 44_100, 48_000), _MPEG_1)
 )
 
+# In the order of their modes.
+AMR_NB_KBPS = (4.75, 5.15, 5.9, 6.7, 7.4, 7.95, 10.2, 12.2)
+AMR_WB_KBPS = (6.6, 8.85, 12.65, 14.25, 15.85, 18.25, 19.85, 23.05, 23.85)
+
 OPUS_KBPS = Between(6, 256)
 OPUS: BitRates = dict.fromkeys((8000, 12_000, 16_000, 24_000, 48_000), OPUS_KBPS)
 

@@ -1,9 +1,7 @@
 """Round trips through FFmpeg's codecs, in process and without a container."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from typing import Any
 
 import av
@@ -11,13 +9,11 @@ import numpy as np
 from numpy.random import Generator
 
 from spoofgauge.audio.pcm import from_pcm16, to_pcm16
-from spoofgauge.audio.samples import Audio, peak, resample
+from spoofgauge.audio.samples import Audio
 from spoofgauge.corruptions import bit_rates
+from spoofgauge.corruptions.adapting import through
 from spoofgauge.corruptions.bit_rates import BitRates, nearest_rate
 from spoofgauge.errors import SpoofgaugeError
-
-HIGHEST_PEAK = 0.8  # integer decoders saturate, and coding noise overshoots the input
-TAIL_S = 0.004  # keeps the clip's end clear of the resamplers' edges
 
 
 @dataclass(frozen=True)
@@ -27,6 +23,7 @@ class Codec:
     rates: int | BitRates  # its one sample rate, or the bit rates at each of several
     sample_format: str = "s16"
     delay_samples: int = 0  # what precedes the clip in the decoder's output
+    output_rate: int | None = None  # where the decoder has one of its own
     finds_frames: bool = False  # whether the decoder takes all packets as one, which is quicker
     encoder_options: dict[str, str] = field(default_factory=dict)
     decoder_options: dict[str, str] = field(default_factory=dict)
@@ -36,11 +33,14 @@ class Codec:
 
 
 MP3 = Codec("libmp3lame", "mp3float", bit_rates.MP3, "fltp", delay_samples=1105, finds_frames=True)
-OPUS = Codec("libopus", "libopus", bit_rates.OPUS, "flt", encoder_options={"compression_level": "10"})
+OPUS = Codec(
+    "libopus", "libopus", bit_rates.OPUS, "flt", output_rate=48_000, encoder_options={"compression_level": "10"}
+)
 AAC = Codec("aac", "aac", bit_rates.AAC, "fltp", delay_samples=1024)
 G722 = Codec("g722", "g722", 16_000, delay_samples=22)
 G726 = Codec("g726", "g726", 8000)
 G723_1 = Codec("g723_1", "g723_1", 8000, delay_samples=60)
+MSBC = Codec("sbc", "sbc", 16_000, delay_samples=73, encoder_options={"msbc": "1"})
 
 
 def mp3(
@@ -80,24 +80,22 @@ def g723_1(audio: Audio, sample_rate: int, rates_kbps: Sequence[float], rng: Gen
     return (round_trip(audio, sample_rate, G723_1, kbps) for kbps in rates_kbps)
 
 
+def msbc(audio: Audio, sample_rate: int, rates_kbps: Sequence[float], rng: Generator) -> Iterator[Audio]:
+    return (round_trip(audio, sample_rate, MSBC, kbps) for kbps in rates_kbps)
+
+
 def round_trip(audio: Audio, sample_rate: int, codec: Codec, kbps: float) -> Audio:
     rate = codec.rate_for(kbps, sample_rate)
-    spare = math.ceil(codec.delay_samples * sample_rate / rate) + round(TAIL_S * sample_rate)
-    padded = resample(np.pad(audio, (0, spare)), sample_rate, rate)
-    gain = np.float32(HIGHEST_PEAK / max(peak(padded), HIGHEST_PEAK))
+
+    def process(clip: Audio) -> Audio:
+        return _decode(*encode(clip, rate, codec, kbps), rate, codec)
+
     try:
-        decoded, decoded_rate = _decode(*encode(padded * gain, rate, codec, kbps), rate, codec)
+        return through(process, audio, sample_rate, rate, codec.delay_samples, output_rate=codec.output_rate)
     except (av.FFmpegError, av.codec.codec.UnknownCodecError) as error:
         raise SpoofgaugeError(
             f"the {codec.encoder} codec failed at {kbps:g} kbps ({error!r}). Install PyAV's own wheel, which has it."
         ) from None
-    # What of the delay is no whole number of the clip's samples is cut before resampling, so that no lag is left.
-    ratio = Fraction(sample_rate, decoded_rate)
-    periods, rest = divmod(codec.delay_samples, ratio.denominator)
-    aligned = resample(decoded[rest:], decoded_rate, sample_rate)[periods * ratio.numerator :]
-    if len(aligned) < len(audio):
-        raise SpoofgaugeError(f"the {codec.encoder} codec returned too few samples. Install PyAV's own wheel.")
-    return aligned[: len(audio)] / gain
 
 
 def encode(audio: Audio, rate: int, codec: Codec, kbps: float) -> tuple[list[bytes], bytes | None]:
@@ -113,8 +111,7 @@ def encode(audio: Audio, rate: int, codec: Codec, kbps: float) -> tuple[list[byt
     return [bytes(packet) for packet in encoder.encode(frame) + encoder.encode(None)], encoder.extradata
 
 
-def _decode(packets: list[bytes], header: bytes | None, rate: int, codec: Codec) -> tuple[Audio, int]:
-    """The audio and its sample rate, which for Opus is always 48 kHz."""
+def _decode(packets: list[bytes], header: bytes | None, rate: int, codec: Codec) -> Audio:
     decoder = _open(rate, codec.decoder, "r", {"request_sample_fmt": "flt", **codec.decoder_options})
     decoder.extradata = header
     fifo = av.AudioFifo()
@@ -124,9 +121,9 @@ def _decode(packets: list[bytes], header: bytes | None, rate: int, codec: Codec)
             fifo.write(frame)
     whole = fifo.read()
     if whole is None:
-        return np.empty(0, np.float32), rate
+        return np.empty(0, np.float32)
     samples: Any = whole.to_ndarray()[0]
-    return from_pcm16(samples) if samples.dtype == np.int16 else samples, whole.sample_rate
+    return from_pcm16(samples) if samples.dtype == np.int16 else samples
 
 
 def _open(rate: int, name: str, mode: Any, options: dict[str, str]) -> Any:

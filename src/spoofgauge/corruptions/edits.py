@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from spoofgauge.audio.activity import frame_samples, sounding_frames
-from spoofgauge.audio.samples import SAMPLE_RATE, Audio, fit_length, peak, resample, rescale, without_offset
+from spoofgauge.audio.samples import SAMPLE_RATE, Audio, fit_length, peak, resample, rescale, rms, without_offset
 from spoofgauge.errors import SpoofgaugeError
 
 ECHO_GAIN = 0.4
@@ -57,7 +58,14 @@ def quantization(audio: Audio, sample_rate: int, bit_depths: Sequence[float], rn
 def packet_loss(
     audio: Audio, sample_rate: int, percents: Sequence[float], rng: Generator, burst_packets: float = 3
 ) -> Iterator[Audio]:
-    """Silence that share of the packets, in bursts of geometric length. Higher levels add bursts."""
+    for is_lost in lost_packets(audio, sample_rate, percents, rng, burst_packets):
+        yield audio * (~is_lost).astype(np.float32).repeat(round(PACKET_S * sample_rate))[: len(audio)]
+
+
+def lost_packets(
+    audio: Audio, sample_rate: int, percents: Sequence[float], rng: Generator, burst_packets: float
+) -> Iterator[NDArray[np.bool_]]:
+    """That share of the packets, in bursts of geometric length. Higher levels add bursts."""
     packet_samples = round(PACKET_S * sample_rate)
     packets = -(-len(audio) // packet_samples)
     burst_of_packet = np.cumsum(rng.random(packets) < 1 / burst_packets)
@@ -66,9 +74,9 @@ def packet_loss(
     holds_sound = np.logical_or.reduceat(audio != 0, np.arange(0, len(audio), packet_samples))
     fewest = 1 + int(holds_sound[order_of_loss].argmax())
     for percent in percents:
-        arrives = np.ones(packets, dtype=np.float32)
-        arrives[order_of_loss[: max(fewest, round(packets * percent / 100))]] = 0
-        yield audio * arrives.repeat(packet_samples)[: len(audio)]
+        is_lost = np.zeros(packets, dtype=bool)
+        is_lost[order_of_loss[: max(fewest, round(packets * percent / 100))]] = True
+        yield is_lost
 
 
 def lower_rate(audio: Audio, sample_rate: int, rates_khz: Sequence[float], rng: Generator) -> Iterator[Audio]:
@@ -100,3 +108,19 @@ def trim_silence(
         pauses = np.flatnonzero(np.diff(sounding) > SHORTEST_PAUSE_FRAMES) if extent == "all" else np.empty(0, int)
         stretches = np.split(sounding, pauses + 1)
         yield np.concatenate([audio[run[0] * frame : (run[-1] + 1) * frame] for run in stretches])
+
+
+def pad_silence(
+    audio: Audio,
+    sample_rate: int,
+    lengths_s: Sequence[float],
+    rng: Generator,
+    side: str = "both",
+    below_db: float = 50,
+) -> Iterator[Audio]:
+    """Add faint white noise, as a quiet room has, `below_db` under the clip's level."""
+    level, seeds = np.float32(rms(without_offset(audio)) * 10 ** (-below_db / 20)), rng.integers(2**63, size=2)
+    for length_s in lengths_s:
+        samples = round(length_s * sample_rate)
+        before, after = (level * np.random.default_rng(seed).standard_normal(samples, np.float32) for seed in seeds)
+        yield np.concatenate([before] * (side != "end") + [audio] + [after] * (side != "start"))

@@ -1,17 +1,29 @@
 """Which levels a corruption accepts."""
 
 import math
+import re
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 from spoofgauge.errors import SpoofgaugeError, unknown
+from spoofgauge.storage.files import key, safe_name
 
 Level = float | str
 DEFAULT = "default"
 
 
 def label(level: Level) -> str:
-    """A level as it appears in tables and file names."""
+    """A level as it appears in tables."""
     return level if isinstance(level, str) else f"{level:.12g}"
+
+
+def in_name(level: Level) -> str:
+    """A level within a condition's name. Names get sent on, so a path keeps only its stem, and an address nothing."""
+    if not isinstance(level, str):
+        return label(level)
+    if "://" in level or "=" in level:
+        return key(level)
+    return safe_name(f"{PureWindowsPath(level).stem}-{key(level)}" if re.search(r"[/\\]", level) else level)
 
 
 def parse(level: object) -> Level:

@@ -1,21 +1,20 @@
 """A corruption as a user asked for it: checked levels and options, or a chain of them."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
-from spoofgauge import plugins, seeds
+from spoofgauge import libraries, plugins, seeds
 from spoofgauge.audio.samples import Audio, as_audio, check_rate
+from spoofgauge.corruptions import pinned
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS, FAMILIES, Corruption
-from spoofgauge.corruptions.levels import DEFAULT, Level, OneOf, label, parse
-from spoofgauge.corruptions.own import name_of
+from spoofgauge.corruptions.levels import DEFAULT, Level, OneOf, in_name, label, parse
+from spoofgauge.corruptions.notation import OWN, levels_and_settings, read_step
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.storage.files import safe_name
 
 CLEAN = "clean"
-OWN = "python"
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,17 @@ class Step:
             return Corruption("own:apply", "modification", "level", (DEFAULT,))
         return CORRUPTIONS[self.corruption]
 
+    def require(self) -> None:
+        """Fetch its pinned files, or say how to install what is missing."""
+        try:
+            libraries.require(self.entry.libraries)
+        except SpoofgaugeError as error:
+            raise SpoofgaugeError(f"{self.corruption}: {error}") from None
+        for file in self.entry.pinned_files:
+            pinned.content_of(file)
+
     def run(self, audio: Audio, sample_rate: int, levels: Sequence[Level], rng: object) -> list[Audio]:
+        self.require()
         module, name = self.entry.function.split(":")
         function: Callable[..., Iterable[Audio]] = getattr(import_module(f"spoofgauge.corruptions.{module}"), name)
         results = function(audio, sample_rate, levels, rng, **self.options)
@@ -46,7 +55,12 @@ class Recipe:
 
     @property
     def is_chain(self) -> bool:
-        return self.steps[0].level is not None
+        return len(self.steps) > 1 or self.steps[0].level is not None
+
+    @property
+    def swept(self) -> Step | None:
+        """The step that the levels are for. A chain may have none."""
+        return next((step for step in self.steps if step.level is None), None)
 
     @property
     def is_neural(self) -> bool:
@@ -58,7 +72,7 @@ class Recipe:
 
     @property
     def axis(self) -> str:
-        return "chain" if self.is_chain else self.steps[0].entry.axis
+        return self.swept.entry.axis if self.swept else "chain"
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -78,14 +92,12 @@ class Recipe:
 
     def condition(self, level: Level) -> str:
         """The name of this corruption at `level`, fit for a file: mp3_16, echo_0.1, phone_call."""
-        text = label(level)
-        suffix = "" if level == DEFAULT else f"_{safe_name(text) if isinstance(level, str) else text}"
-        return safe_name(self.name) + suffix
+        return safe_name(self.name) + ("" if level == DEFAULT else f"_{in_name(level)}")
 
     def mildest_first(self) -> list[Level]:
-        if self.is_chain or self.steps[0].corruption == OWN:
+        if self.swept is None or self.swept.corruption == OWN:
             return list(self.levels)
-        return sorted(self.levels, key=self.steps[0].entry.severity)
+        return sorted(self.levels, key=self.swept.entry.severity)
 
     def only_level(self) -> "Recipe":
         if len(self.levels) > 1:
@@ -96,14 +108,26 @@ class Recipe:
     def apply(self, audio: Audio, sample_rate: int, seed: int, clip_id: str) -> list[Audio]:
         """The corrupted clip at each level."""
         sample_rate = check_rate(sample_rate)
-        if not self.is_chain:
-            return self.steps[0].run(audio, sample_rate, self.levels, seeds.generator(seed, clip_id, self.name))
+        clips = [audio]
         for position, step in enumerate(self.steps):
-            assert step.level is not None
-            [audio] = step.run(
-                audio, sample_rate, [step.level], seeds.generator(seed, clip_id, self.name, str(position))
-            )
-        return [audio]
+            names = (clip_id, self.name, str(position)) if self.is_chain else (clip_id, self.name)
+            levels = self.levels if step.level is None else [step.level]
+            clips = [
+                made for clip in clips for made in step.run(clip, sample_rate, levels, seeds.generator(seed, *names))
+            ]
+        return clips
+
+
+def require(recipes: Iterable[Recipe]) -> None:
+    """Before any work: name all that is missing at once."""
+    faults = []
+    for step in (step for recipe in recipes for step in recipe.steps):
+        try:
+            step.require()
+        except SpoofgaugeError as error:
+            faults.append(str(error))
+    if faults:
+        raise SpoofgaugeError("\n".join(dict.fromkeys(faults)))
 
 
 def make_recipe(name: str, levels: Sequence[object] | None, settings: Mapping[str, Any]) -> Recipe:
@@ -162,50 +186,42 @@ def _own(name: str, levels: Sequence[object] | None, options: dict[str, Any]) ->
 
 
 def _chain(name: str, links: object, levels: Sequence[object] | None, others: Mapping[str, Any]) -> Recipe:
-    if others or list(levels or [DEFAULT]) != [DEFAULT]:
-        raise SpoofgaugeError("a chain has no levels or settings of its own. Give them in its steps.")
     if not isinstance(links, list | tuple) or not links:
         raise SpoofgaugeError('chain must be a list of steps, such as ["opus:16", "mp3:32"].')
     steps: list[Step] = []
+    swept_levels: tuple[Level, ...] = ()
     for link in links:
-        part = parse_step(link)
-        steps += part.steps if part.is_chain else [replace(part.steps[0], level=part.levels[0])]
-    return Recipe(name, "chain", (DEFAULT,), tuple(steps))
-
-
-def parse_step(step: object) -> Recipe:
-    """One corruption at one level: "mp3:16", "smooth:6,window=box", ("mp3", 16), {mp3: 16} or {use: mp3, level: 16}."""
-    if isinstance(step, Mapping):
-        settings = dict(step)
-        if len(settings) == 1 and not settings.keys() & {"use", OWN}:
-            name, level = settings.popitem()
+        step_name, step_levels, settings = read_step(link)
+        if isinstance(step_levels, list):
+            if swept_levels:
+                raise SpoofgaugeError("only one step of a chain may have several levels. Give the others one.")
+            part = make_recipe(step_name, levels or step_levels, settings)
+            steps, swept_levels = [*steps, *part.steps], part.levels
         else:
-            name, level = settings.get("use", settings.get(OWN)), settings.pop("level", None)
-            name = name_of(name) if callable(name) else name
-    elif isinstance(step, tuple) and len(step) == 2:
-        (name, level), settings = step, {}
-    else:
-        head, *pairs = str(step).split(",")
-        name, _, level = (part.strip() for part in head.partition(":"))
-        if not all("=" in pair for pair in pairs):
-            raise SpoofgaugeError(f"cannot read '{step}'. Write one level, as in mp3:16 or smooth:6,window=box.")
-        settings = {option.strip(): value for option, value in (pair.split("=", 1) for pair in pairs)}
-    return make_recipe(str(name), None if level in (None, "") else [level], settings).only_level()
+            part = parse_step(link)
+            steps += [replace(step, level=part.levels[0]) if step.level is None else step for step in part.steps]
+    if others or (not swept_levels and list(levels or [DEFAULT]) != [DEFAULT]):
+        raise SpoofgaugeError("a chain has no levels or settings of its own. Give them in its steps.")
+    return Recipe(name, "chain", swept_levels or (DEFAULT,), tuple(steps))
+
+
+def parse_step(step: object, known: Mapping[str, Any] | None = None) -> Recipe:
+    """One corruption at one level: "mp3:16", "smooth:6,window=box", ("mp3", 16), {mp3: 16} or {use: mp3, level: 16}.
+
+    `known` is a `corruptions` block, whose names the step may use.
+    """
+    name, level, settings = read_step(step)
+    levels, known_settings = levels_and_settings((known or {}).get(name))
+    if level not in (None, ""):
+        levels = level if isinstance(level, list) else [level]
+    return make_recipe(name, levels, known_settings | settings).only_level()
 
 
 def make_recipes(given: object) -> list[Recipe]:
     """The `corruptions` block of params.yaml: names, each with levels, settings or nothing."""
     if not isinstance(given, Mapping):
         raise SpoofgaugeError("write one corruption a line, with its levels, as in `mp3: [8, 16]`.")
-    recipes = []
-    for name, value in given.items():
-        settings = dict(value) if isinstance(value, Mapping) else {OWN if callable(value) else "levels": value}
-        levels = settings.pop("levels", None)
-        if isinstance(levels, Iterable) and not isinstance(levels, str):
-            levels = list(levels)
-        elif levels is not None:
-            levels = re.split(r"\s*;\s*|,?\s+", str(levels).strip())
-        recipes.append(make_recipe(str(name), levels, settings))
+    recipes = [make_recipe(str(name), *levels_and_settings(value)) for name, value in given.items()]
     names = [CLEAN, *(recipe.condition(level).lower() for recipe in recipes for level in recipe.levels)]
     for listed in (names, [recipe.name for recipe in recipes]):
         if repeated := [name for name in listed if listed.count(name) > 1]:
