@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     pair_help = "where there is a score for each class: 0 for the first of the two, 1 for the second, or a heading"
     metrics.add_argument("--genuine-column", metavar="C", help=pair_help)
     metrics.add_argument("--higher-means", choices=("genuine", "fake"), default="genuine")
-    metrics.add_argument("--output", choices=("log_odds", "probability"), default="log_odds", help="what a score is")
+    metrics.add_argument("--output", choices=("log_odds", "probability"), help="what a score is; default: log_odds")
     metrics.add_argument("--threshold", type=float, help="for the fixed-threshold rates, on the scale of the scores")
     metrics.add_argument("--label-column", metavar="C", help="in KEYS: a heading, or a position counted from 0")
     metrics.add_argument("--genuine-label", metavar="LABEL", help="for labels such as 0 and 1")

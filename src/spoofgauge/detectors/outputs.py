@@ -84,6 +84,7 @@ class Meaning:
     higher_means: Literal["genuine", "fake"] = "genuine"
     output: Literal["log_odds", "probability"] = "log_odds"
     genuine_column: int | None = None
+    is_assumed: bool = False  # nobody said what `output` is
 
     def log_odds(self, raw: RawScores, names: Sequence[str]) -> Scores:
         values = self._a_row_each(raw.values, names)
@@ -101,6 +102,16 @@ class Meaning:
         """In log-odds, from the scale of the detector's own output."""
         value = math.log(given / (1 - given)) if self.output == "probability" else given
         return -value if self.higher_means == "fake" else value
+
+    def on_own_scale(self, log_odds: float) -> float:
+        """The inverse of `threshold`."""
+        value = -log_odds if self.higher_means == "fake" else log_odds
+        return math.exp(-np.logaddexp(0, -value)) if self.output == "probability" else value
+
+    def may_be_probabilities(self, lowest: float, highest: float) -> bool:
+        """Whether scores with this range, which were taken for log-odds, look like something else."""
+        least = 0 if self.genuine_column is None else -1  # of the difference of two probabilities
+        return self.is_assumed and all(least <= self.on_own_scale(score) <= 1 for score in (lowest, highest))
 
     def _a_row_each(self, values: Scores, names: Sequence[str]) -> Scores:
         values = np.atleast_1d(values)

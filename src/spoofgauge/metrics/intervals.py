@@ -4,51 +4,37 @@ A figure is carried as an array: its value on the data, then its value on each r
 conditions share the resamples, so the difference of two such arrays gives a paired interval.
 """
 
+import copy
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 from spoofgauge import seeds
+from spoofgauge.metrics.estimates import TAIL, Estimate, deviations_for, independent_clips, wilson
 from spoofgauge.metrics.rates import FIXED_METRICS, METRICS, MISS_COST, Floats, measure
 
+__all__ = ["MOST_UNITS", "RESAMPLES", "Bootstrap", "Estimate"]
+
 RESAMPLES = 1000
-TAIL = 0.025
-Z = float(special.ndtri(1 - TAIL))
 MOST_UNITS = 4096  # of a stratum; more are drawn in random batches, which vary as much and take bounded memory
-UNIT_CORRELATION = 0.25  # assumed between the errors of one unit's clips, for errors too rare to show their own
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A figure and its 95 % interval. NaN means undefined."""
-
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-
-    @property
-    def is_defined(self) -> bool:
-        return not math.isnan(self.value)
-
-    @property
-    def has_interval(self) -> bool:
-        return not math.isnan(self.low)
 
 
 class Bootstrap:
-    def __init__(self, units: ArrayLike, is_genuine: NDArray[np.bool_], resamples: int, seed: int) -> None:
-        rng = seeds.generator(seed, "bootstrap")
+    def __init__(
+        self, units: ArrayLike, is_genuine: NDArray[np.bool_], resamples: int, seed: int, purpose: str = "bootstrap"
+    ) -> None:
+        """Those with different purposes draw independently."""
+        rng = seeds.generator(seed, purpose)
+        self._seed, self._tail = seed, TAIL
         self.is_genuine = is_genuine
         self._given_unit = np.unique(np.asarray(units), return_inverse=True)[1].astype(np.int64)
         self.unit, sizes = _stratified(self._given_unit, is_genuine, rng)
         self.weights = np.concatenate([_draw(size, resamples, rng) for size in sizes])
-        # Student's t, and the spread that resampling itself loses, matter when the units are few.
-        spare = sum(sizes) - len(sizes)
-        self._deviations = -special.stdtrit(spare, TAIL) * math.sqrt(sum(sizes) / spare) if spare else math.nan
+        self._strata = len(sizes)
         genuines, fakes = self._trials(is_genuine), self._trials(~is_genuine)
         scarcer = min(genuines, fakes)
         self._trials_of = (
@@ -56,6 +42,24 @@ class Bootstrap:
             | dict.fromkeys(("accuracy", "fixed_accuracy"), genuines + fakes)
             | {"miss_rate": genuines, "false_accept_rate": fakes, "auroc": scarcer}
         )
+
+    def allowing_for(self, comparisons: int) -> "Bootstrap":
+        """With intervals so much wider that all of that many hold together, by Bonferroni's rule."""
+        wider = copy.copy(self)
+        wider._tail = TAIL / max(1, comparisons)
+        return wider
+
+    def over_seeds(self, figures: Floats, detector: str) -> Floats:
+        """The mean of a figure that has a row for each training seed. Its resamples draw the seeds anew as well.
+
+        A few seeds show their spread only roughly, so their part is stretched to Student's t.
+        """
+        count = len(figures)
+        if count == 1:
+            return np.asarray(figures[0])
+        drawn = _seed_weights(count, figures.shape[1] - 1, self._seed, detector)
+        stretch = deviations_for(count, 1, self._tail) / deviations_for(math.inf, 0, self._tail)
+        return np.asarray(figures.mean(axis=0) + stretch * np.einsum("s,sr->r", figures[:, 0], drawn))
 
     def measure(self, scores: Floats, threshold: float) -> dict[str, Floats]:
         return measure(scores, self.is_genuine, self.unit, self.weights, threshold)
@@ -73,16 +77,17 @@ class Bootstrap:
         """Of a rate, between two conditions or two detectors."""
         return self._estimate(one - other, self._trials_of[metric], -1, 1)
 
-    def share(self, hits: NDArray[np.bool_], among: NDArray[np.bool_]) -> Estimate:
-        """The share of the clips `among` that are `hits`."""
-        if not among.any():
-            return Estimate()
-        part, whole = (
-            np.einsum("u,ur->r", np.bincount(self.unit[chosen], minlength=len(self.weights)), self.weights)
-            for chosen in (hits & among, among)
-        )
+    def share(self, hits: NDArray[np.bool_], among: NDArray[np.bool_], detector: str = "") -> Estimate:
+        """The share of the clips `among` that are `hits`. Both may have a row for each of a detector's seeds."""
+        hits, among = np.atleast_2d(hits & among, among)
+        part, whole = (np.array([self._count(row) for row in chosen]) for chosen in (hits, among))
         with np.errstate(invalid="ignore"):
-            return self._estimate(part / whole, self._trials(among), 0, 1)
+            return self._estimate(self.over_seeds(part / whole, detector), min(map(self._trials, among)), 0, 1)
+
+    def spread(self, figure: Floats) -> Estimate:
+        """Of a figure without limits, such as a threshold."""
+        value, reach = float(figure[0]), self._reach(figure)
+        return Estimate(value, value - reach, value + reach)
 
     def estimates(self, figures: Mapping[str, Floats]) -> dict[str, Estimate]:
         """Of everything that `measure` gave."""
@@ -98,31 +103,28 @@ class Bootstrap:
             for suffix, number in (("", found.value), ("_low", found.low), ("_high", found.high))
         }
 
-    def _estimate(self, figure: Floats, trials: float, least: float, most: float) -> Estimate:
-        """Wilson's interval, with the resamples' spread in place of the binomial one.
+    def _count(self, chosen: NDArray[np.bool_]) -> Floats:
+        clips = np.bincount(self.unit[chosen], minlength=len(self.weights))
+        return np.asarray(np.einsum("u,ur->r", clips, self.weights))
 
-        Resamples of no errors have no spread, and would claim certainty. Wilson's form allows for a share of clips,
-        too rare to have been met, on which the figure is at `least` or at `most`. That allowance fades smoothly as
-        the spread grows, and the interval is never narrower than the spread alone makes it.
-        """
-        value, reach = float(figure[0]), self._reach(figure)
-        if math.isnan(value + reach):
-            return Estimate(value)
-        unmet = Z**2 / (trials + Z**2)
-        centre = value + unmet * ((least + most) / 2 - value)
-        radius = math.hypot((1 - unmet) * reach, unmet * (most - least) / 2)
-        low, high = min(centre - radius, value - reach), max(centre + radius, value + reach)
-        return Estimate(value, float(max(least, low)), float(min(most, high)))
+    def _estimate(self, figure: Floats, trials: float, least: float, most: float) -> Estimate:
+        return wilson(float(figure[0]), self._reach(figure), trials, least, most, self._tail)
 
     def _reach(self, figure: Floats) -> float:
         """Deviations are taken from the value itself, so that a biased figure, as a minimum is, gets more room."""
         deviations = figure[1:][~np.isnan(figure[1:])] - figure[0]
-        return float(self._deviations * np.sqrt(np.mean(deviations**2))) if len(deviations) else math.nan
+        if not len(deviations):
+            return math.nan
+        return deviations_for(len(self.weights), self._strata, self._tail) * math.sqrt(np.mean(deviations**2))
 
     def _trials(self, chosen: NDArray[np.bool_]) -> float:
-        """How many independent clips the chosen ones are worth."""
-        sizes = np.bincount(self._given_unit[chosen]).astype(np.float64)
-        return float(sizes.sum() ** 2 / (sizes * (1 + (sizes - 1) * UNIT_CORRELATION)).sum()) if chosen.any() else 0.0
+        return independent_clips(np.bincount(self._given_unit[chosen]))
+
+
+@cache
+def _seed_weights(count: int, resamples: int, seed: int, detector: str) -> Floats:
+    """What each training seed's share of the mean gains or loses in each resample."""
+    return (_draw(count, resamples, seeds.generator(seed, "training seeds", detector)) - 1.0) / count
 
 
 def _stratified(
@@ -147,20 +149,3 @@ def _draw(units: int, resamples: int, rng: np.random.Generator) -> NDArray[np.ui
     for counts in weights.T[1:]:
         counts[:] = np.bincount(rng.integers(units, size=units), minlength=units)
     return weights
-
-
-def trials_behind(is_genuine: NDArray[np.bool_]) -> dict[str, float]:
-    """How many independent clips each rate would rest on."""
-    genuines, fakes = int(is_genuine.sum()), int((~is_genuine).sum())
-    balanced = 4 * genuines * fakes / (genuines + fakes) or genuines + fakes
-    counts = {"eer": balanced, "fixed_error": balanced, "miss_rate": genuines, "false_accept_rate": fakes}
-    return counts | dict.fromkeys(("accuracy", "fixed_accuracy"), genuines + fakes)
-
-
-def wilson(rate: float, trials: float) -> tuple[float, float]:
-    if not trials or math.isnan(rate):
-        return math.nan, math.nan
-    centre = rate + Z**2 / (2 * trials)
-    reach = Z * math.sqrt(rate * (1 - rate) / trials + Z**2 / (4 * trials**2))
-    scale = 1 + Z**2 / trials
-    return max(0.0, min(rate, (centre - reach) / scale)), min(1.0, max(rate, (centre + reach) / scale))

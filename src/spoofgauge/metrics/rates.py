@@ -4,20 +4,23 @@ A miss is a genuine clip rejected; a false accept is a fake accepted. A score at
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.jit import kernel
+from spoofgauge.metrics import operating
 
 Floats = NDArray[np.float64]
 
 MISS_COST = 1.9  # ASVspoof 5's costs and prior, normalised
 BAYES_THRESHOLD = -math.log(MISS_COST)
 METRICS = ("eer", "accuracy", "auroc", "min_dcf", "act_dcf", "cllr")
+CALIBRATED_METRICS = ("act_dcf", "cllr")  # these take the scores at their word, as log-odds
 FIXED_METRICS = ("miss_rate", "false_accept_rate", "fixed_error", "fixed_accuracy")
+ONCE = np.ones((1, 1), np.uint8)  # the weights of a single unit that holds every clip
 
 
 @dataclass(frozen=True)
@@ -33,17 +36,31 @@ class Evaluation:
     threshold: float  # where the two error rates are closest
     n_genuine: int
     n_fake: int
+    operating_points: tuple[operating.OperatingPoint, ...] = ()
+    det_curve: tuple[tuple[float, float], ...] = field(default=(), repr=False)  # false-accept and miss rates
 
 
-def evaluate(genuine_scores: ArrayLike, fake_scores: ArrayLike) -> Evaluation:
+def evaluate(genuine_scores: ArrayLike, fake_scores: ArrayLike, *, are_log_odds: bool = False) -> Evaluation:
+    """Scores that vary only between 0 and 1 may be probabilities, so actDCF and Cllr then need `are_log_odds`."""
     genuine, fake = _checked(genuine_scores, "genuine"), _checked(fake_scores, "fake")
     scores = np.concatenate([genuine, fake])
     if not len(scores):
         raise SpoofgaugeError("there are no scores to evaluate. Give at least one.")
     is_genuine = np.arange(len(scores)) < len(genuine)
-    found = measure(scores, is_genuine, np.zeros(len(scores), np.int64), np.ones((1, 1), np.uint8), BAYES_THRESHOLD)
+    unit = np.zeros(len(scores), np.int64)
+    found = measure(scores, is_genuine, unit, ONCE, BAYES_THRESHOLD)
     values = {name: float(found[name][0]) for name in (*METRICS, "threshold")}
-    return Evaluation(**values, n_genuine=len(genuine), n_fake=len(fake))
+    if not are_log_odds and 0 <= scores.min() < scores.max() <= 1:
+        values |= dict.fromkeys(CALIBRATED_METRICS, math.nan)
+    curves = operating.error_curves(scores, is_genuine, unit, ONCE)
+    points = tuple(
+        operating.OperatingPoint(
+            held, at, float(operating.rate_where(curves, held, at)[0]), curves[held].size, operating.clips_needed(at)
+        )
+        for held, at in operating.TARGETS
+    )
+    det_curve = tuple(operating.det_curve(operating.det_points(scores, is_genuine)))
+    return Evaluation(**values, n_genuine=len(genuine), n_fake=len(fake), operating_points=points, det_curve=det_curve)
 
 
 def _checked(scores: ArrayLike, kind: str) -> Floats:

@@ -74,11 +74,11 @@ class CorpusResults:
 
     @cached_property
     def ranked(self) -> list[rows.DetectorRow]:
-        """Best first: by EER over acceptable conditions, or by whatever is defined where that is not."""
+        """Best first: by rank, then by EER over acceptable conditions, or by whatever is defined where that is not."""
 
         def order(row: rows.DetectorRow) -> list[float]:
             figures = row.mean.eer, row.mean.fixed_error, row.clean.eer, row.clean.fixed_error
-            return [figure.value if figure.is_defined else math.inf for figure in figures]
+            return [row.rank or 0, *(figure.value if figure.is_defined else math.inf for figure in figures)]
 
         return sorted(self.detectors, key=order)
 

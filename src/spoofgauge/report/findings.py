@@ -84,16 +84,17 @@ def _on_corpus(corpus: CorpusResults) -> Iterator[str]:
 def _on_detectors(corpus: CorpusResults) -> Iterator[str]:
     for row in corpus.detectors:
         is_declared = row.detector in corpus.record.user_declared_scales
-        if (auroc := corpus.metrics[row.detector][CLEAN].auroc.value) < 0.5:
+        clean = corpus.metrics[row.detector][CLEAN]
+        if (auroc := clean.auroc.value) < 0.5:
             yield (
                 f"{row.detector} does worse than chance on clean audio (AUROC {auroc:.2f}). "
                 + ("If it scores fakes high, declare `higher_means: fake`. " if is_declared else "")
                 + "Its scores were not flipped."
             )
-        if is_declared and row.lowest_score >= 0 and row.highest_score <= 1:
+        if clean.eer.is_defined and not clean.cllr.is_defined:
             yield (
-                f"All scores of {row.detector} lie between 0 and 1. If they are probabilities, declare "
-                "`output: probability`; actDCF and Cllr hold only for log-odds."
+                f"All scores of {row.detector} lie between 0 and 1, so actDCF and Cllr are undefined. Declare "
+                "`output: probability`, or `output: log_odds`."
             )
     for source, caution in (
         ("clean test", "was fixed on the clean test clips, which flatters the clean fixed-threshold rates"),

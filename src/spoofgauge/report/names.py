@@ -4,14 +4,12 @@ from collections.abc import Iterable
 
 from spoofgauge.report.summary import NOTES, PAGE, SUMMARY
 from spoofgauge.storage.files import safe_name
+from spoofgauge.study import rows
 from spoofgauge.study.conditions import conditions_of
 from spoofgauge.study.settings import StudySettings
 
 RECORD, CLIPS, LATEX, AUDIO_GITIGNORE = "record.json", "clips.parquet", "tables/robustness.tex", "audio/.gitignore"
-TABLES = {"metrics": "metrics.csv"} | {
-    table: f"tables/{table}.csv"
-    for table in ("detectors", "families", "corruptions", "comparisons", "breakdowns", "shortcuts")
-}
+TABLES = {table: f"tables/{table}.csv" for table in rows.TABLES} | {"metrics": "metrics.csv"}
 HEAT_MAPS = ("heat_map_eer", "heat_map_fixed_error")
 
 

@@ -23,6 +23,7 @@ _FROM_FIRST_RELEASE = (
     "These results are from spoofgauge 0.1, whose intervals near 0 errors were too narrow. It stored no scores here, "
     "and no mean of either error. Run the study again for those."
 )
+_TABLES_OF_FIRST_RELEASE = ("metrics", "detectors", "families", "corruptions", "comparisons", "breakdowns", "shortcuts")
 # The cautions of release 0.1 that its tables cannot give again.
 _ONLY_IN_NOTES = ("were excluded", "The intervals rest on", "lie between 0 and 1")
 
@@ -31,7 +32,9 @@ def read_results(folder: Path) -> Results:
     if not (folder / names.TABLES["metrics"]).is_file():
         raise SpoofgaugeError(f"{folder} holds no results: it has no metrics.csv. Name the folder that a run wrote.")
     record = _read_record(folder / names.RECORD) if (folder / names.RECORD).exists() else None
-    tables = {name: read_csv(folder / file, rows.schema_of(rows.TABLES[name])) for name, file in names.TABLES.items()}
+    tables = {name: pl.DataFrame(schema=rows.schema_of(kind)) for name, kind in rows.TABLES.items()}
+    for name in tables if record else _TABLES_OF_FIRST_RELEASE:
+        tables[name] = read_csv(folder / names.TABLES[name], tables[name].schema)
     if record is None:  # release 0.1, which knew one sample rate
         at_one_rate = pl.selectors.by_name("sample_rate", require_all=False).fill_null(SAMPLE_RATE)
         tables = {name: table.with_columns(at_one_rate) for name, table in tables.items()}

@@ -4,7 +4,7 @@ Each array has a value for every test clip, in the order of `Measurements.clips`
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio
 from spoofgauge.corpora.labels import GENUINE
+from spoofgauge.detectors.outputs import Meaning
 from spoofgauge.study.conditions import Condition
 from spoofgauge.study.thresholds import LabelledScores
 
@@ -30,6 +31,14 @@ class Quality:
 
 
 @dataclass(frozen=True)
+class TrainingSeed:
+    """Scores that name the same detector here become one row: their mean."""
+
+    detector: str
+    seed: int
+
+
+@dataclass(frozen=True)
 class DetectorScores:
     load: Callable[[], ByCondition]  # a function, so that one detector's scores are in memory at a time
     sample_rate: int = SAMPLE_RATE  # of the conditions that it heard: a key of `Measurements.quality`
@@ -38,6 +47,8 @@ class DetectorScores:
     checkpoint_threshold: float | None = None
     user_declares_scale: bool = False  # its polarity, and whether it gives probabilities
     notes: Sequence[str] = ()  # shown after its name
+    meaning: Meaning = field(default_factory=Meaning)  # of the numbers that the detector itself gives
+    trained: TrainingSeed | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,15 @@ class Measurements:
     unreadable: int = 0
     duplicates: int = 0
     examples: Examples | None = None
+
+    @property
+    def seeds_by_detector(self) -> dict[str, dict[int | None, DetectorScores]]:
+        """By the name that the tables give. A detector that was not trained here has the one seed None."""
+        found: dict[str, dict[int | None, DetectorScores]] = {}
+        for name, scores in self.detectors.items():
+            detector, seed = (scores.trained.detector, scores.trained.seed) if scores.trained else (name, None)
+            found.setdefault(detector, {})[seed] = scores
+        return found
 
     @property
     def is_genuine(self) -> NDArray[np.bool_]:

@@ -8,9 +8,11 @@ from typing import Any
 import polars as pl
 from pydantic import BaseModel
 
+from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.study.analysis import tables_of
 from spoofgauge.study.clips import scan_clips
 from spoofgauge.study.conditions import Condition
+from spoofgauge.study.deployment import Deployment
 from spoofgauge.study.measurements import EXAMPLE_S, Examples, Measurements
 from spoofgauge.study.privacy import public_settings, public_text, relative_names
 from spoofgauge.study.rows import TABLES
@@ -37,6 +39,7 @@ class Record(BaseModel, frozen=True):
     corpora: list[CorpusRecord]
     seed: int | None = None
     statistics: Statistics | None = None
+    deployment: Deployment | None = None
     paper_figures: dict[str, PaperFigure] = {}
     report: ReportSettings = ReportSettings()
     params: dict[str, Any] = {}
@@ -55,6 +58,11 @@ class Results:
     comparisons: pl.DataFrame
     breakdowns: pl.DataFrame
     shortcuts: pl.DataFrame
+    operating_points: pl.DataFrame
+    det_points: pl.DataFrame
+    thresholds: pl.DataFrame
+    deployment: pl.DataFrame
+    seeds: pl.DataFrame
     lazy_clips: pl.LazyFrame  # `clips`, to filter or save without holding all of it
     record: Record
     examples: Mapping[str, Examples]  # by corpus
@@ -76,9 +84,9 @@ def analyse(
     identities: Mapping[str, str] | None = None,
 ) -> Results:
     """`params` are the run's settings in params.yaml's form, and `identities` a hash for each input, to be shown."""
-    corpora = [_public(measured) for measured in corpora]
+    corpora = [_public(_with_deployment(measured, settings)) for measured in corpora]
     by_corpus = [tables_of(measured, settings) for measured in corpora]
-    rounded = (pl.selectors.float() - pl.selectors.by_name("threshold", require_all=False)).round_sig_figs(
+    rounded = (pl.selectors.float() - pl.selectors.matches("^threshold(_own_scale)?$")).round_sig_figs(
         SIGNIFICANT_DIGITS
     )
     tables = {name: pl.concat(found[name] for found in by_corpus).with_columns(rounded) for name in TABLES}
@@ -86,6 +94,7 @@ def analyse(
         corpora=[_record(measured) for measured in corpora],
         seed=settings.seed,
         statistics=settings.statistics,
+        deployment=settings.deployment and Deployment(**public_settings(settings.deployment.model_dump())),
         paper_figures=settings.studies.chosen(),
         report=settings.report,
         params=public_settings(params or {}),
@@ -93,7 +102,13 @@ def analyse(
         versions=versions(),
     )
     examples = {one.corpus: _shortened(one.examples) for one in corpora if one.examples and settings.report.audio}
-    return Results(**tables, lazy_clips=scan_clips(corpora, tables["detectors"]), record=record, examples=examples)
+    return Results(**tables, lazy_clips=scan_clips(corpora, tables["thresholds"]), record=record, examples=examples)
+
+
+def _with_deployment(measured: Measurements, settings: StudySettings) -> Measurements:
+    deployed = set(settings.deployment_conditions) - {CLEAN}
+    conditions = [replace(each, always_counts=True) if each.name in deployed else each for each in measured.conditions]
+    return replace(measured, conditions=conditions)
 
 
 def _public(measured: Measurements) -> Measurements:
@@ -103,7 +118,8 @@ def _public(measured: Measurements) -> Measurements:
 
 
 def _record(measured: Measurements) -> CorpusRecord:
-    on_detectors = [f"{name}: {note}" for name, detector in measured.detectors.items() for note in detector.notes]
+    detectors = [(name, one) for name, seeds in measured.seeds_by_detector.items() for one in seeds.values()]
+    on_detectors = dict.fromkeys(f"{name}: {note}" for name, detector in detectors for note in detector.notes)
     return CorpusRecord(
         name=measured.corpus,
         conditions=list(measured.conditions),
@@ -111,7 +127,7 @@ def _record(measured: Measurements) -> CorpusRecord:
         units=measured.clips[measured.resample_by].n_unique(),
         unreadable=measured.unreadable,
         duplicates=measured.duplicates,
-        user_declared_scales=[name for name, detector in measured.detectors.items() if detector.user_declares_scale],
+        user_declared_scales=[name for name, detector in detectors if detector.user_declares_scale],
         notes=[public_text(note) for note in (*measured.notes, *on_detectors)],
     )
 

@@ -83,6 +83,8 @@ class DetectorRow:
     highest_score: float
     sample_rate: int
     n_acceptable: int
+    rank: int | None = None  # 1 more than the number of detectors that are significantly better
+    n_seeds: int | None = None  # of a detector that was trained here. With several, `threshold` is the first one's
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,79 @@ class ComparisonRow:
     eer_difference: Estimate
     fixed_error_difference: Estimate
     n_conditions: int
+    better: str | None = None  # the detector that is, allowing for the number of pairs
+
+
+@dataclass(frozen=True)
+class OperatingPointRow:
+    """The lowest `rate` of the other error at which the error `held` is at most `target`."""
+
+    corpus: str
+    detector: str
+    condition: str
+    held: str  # false_accept_rate or miss_rate
+    target: float
+    rate: Estimate  # undefined with fewer than `clips_needed`
+    clips: int  # of the class that `held` counts
+    clips_needed: int
+
+
+@dataclass(frozen=True)
+class DetPointRow:
+    """A condition's points come in order, from the strictest threshold down."""
+
+    corpus: str
+    detector: str
+    condition: str
+    false_accept_rate: float
+    miss_rate: float
+
+
+@dataclass(frozen=True)
+class ThresholdRow:
+    corpus: str
+    detector: str
+    seed: int | None
+    threshold: Estimate  # in log-odds; it has an interval if it was fitted on this corpus
+    threshold_source: str
+    threshold_own_scale: float  # as the detector's `threshold` setting takes it
+    own_scale: str  # "log-odds of genuine", "probability of fake" and so on
+
+
+@dataclass(frozen=True)
+class DeploymentRow:
+    """Both errors on clips that had no part in the threshold. The intervals include its uncertainty."""
+
+    corpus: str
+    detector: str
+    condition: str
+    false_accept_rate: Estimate
+    miss_rate: Estimate
+    n_genuine: int
+    n_fake: int
+    threshold: float
+    threshold_source: str
+    threshold_own_scale: float
+    own_scale: str
+    held: str | None  # the error that the threshold was set for, if any
+    target: float
+    clips: int | None  # of the class that `held` counts, on which it was set
+    clips_needed: int | None
+
+
+@dataclass(frozen=True)
+class SeedRow:
+    """Only a detector with several training seeds has these."""
+
+    corpus: str
+    detector: str
+    seed: int
+    condition: str  # or OVERALL, for the means
+    eer: Estimate
+    accuracy: Estimate
+    fixed_error: Estimate
+    false_accept_rate: Estimate
+    miss_rate: Estimate
 
 
 @dataclass(frozen=True)
@@ -149,6 +224,11 @@ TABLES: dict[str, type] = {
     "comparisons": ComparisonRow,
     "breakdowns": BreakdownRow,
     "shortcuts": ShortcutRow,
+    "operating_points": OperatingPointRow,
+    "det_points": DetPointRow,
+    "thresholds": ThresholdRow,
+    "deployment": DeploymentRow,
+    "seeds": SeedRow,
 }
 
 Row = TypeVar("Row")

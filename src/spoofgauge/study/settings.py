@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from spoofgauge.corruptions.recipe import Recipe, make_recipes
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.settings import Settings
+from spoofgauge.study.deployment import Deployment, merged
 
 DEFAULT_CORRUPTIONS = (
     *("gaussian_noise", "background_noise", "low_pass", "high_pass", "pitch_shift", "time_stretch"),
@@ -52,6 +53,7 @@ class ReportSettings(Settings):
 
 class StudySettings(Settings):
     corruptions: dict[str, Any] = Field(default_factory=lambda: dict.fromkeys(DEFAULT_CORRUPTIONS))
+    deployment: Deployment | None = None
     seed: int = 0
     statistics: Statistics = Statistics()
     studies: PaperFigures = PaperFigures()
@@ -65,9 +67,32 @@ class StudySettings(Settings):
         make_recipes(given or {})
         return given or {}
 
+    @model_validator(mode="after")
+    def _check_deployment(self) -> Self:
+        self.recipes_for(None)
+        return self
+
+    @cached_property
+    def _listed(self) -> dict[str, Recipe]:
+        return {recipe.name: recipe for recipe in make_recipes(self.corruptions)}
+
     @cached_property
     def recipes(self) -> dict[str, Recipe]:
-        return {recipe.name: recipe for recipe in make_recipes(self.corruptions)}
+        return {recipe.name: recipe for recipe in self.recipes_for(None)}
+
+    def recipes_for(self, chosen: Collection[str] | None) -> list[Recipe]:
+        """For a corpus that takes only the `chosen` corruptions. A deployment's are measured on every corpus."""
+        listed = [recipe for name, recipe in self._listed.items() if chosen is None or name in chosen]
+        return merged([*listed, *self.deployment_recipes])
+
+    @cached_property
+    def deployment_recipes(self) -> list[Recipe]:
+        """Validation clips pass through these too."""
+        return self.deployment.recipes(self._listed) if self.deployment else []
+
+    @cached_property
+    def deployment_conditions(self) -> list[str]:
+        return self.deployment.condition_names(self._listed) if self.deployment else []
 
     def check_studies(self, corpora: Collection[str], detectors: Collection[str]) -> None:
         """Refuse `studies` that name a corpus or a detector which is not tested."""

@@ -1,5 +1,6 @@
 """What every kind of detector can be asked, and the settings that several kinds share."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
@@ -128,7 +129,7 @@ class OwnOutput(Kind):
         return self
 
     def meaning(self) -> Meaning:
-        return Meaning(self.higher_means, self.output)
+        return Meaning(self.higher_means, self.output, is_assumed="output" not in self.model_fields_set)
 
 
 class OwnCode(Listening, OwnOutput):
@@ -149,4 +150,4 @@ class OwnModel(OwnCode):
     genuine_column: Literal[0, 1] | None = None
 
     def meaning(self) -> Meaning:
-        return Meaning(self.higher_means, self.output, self.genuine_column)
+        return replace(super().meaning(), genuine_column=self.genuine_column)
