@@ -6,6 +6,7 @@ from scipy import signal
 
 from spoofgauge import SpoofgaugeError, corrupt, libraries, load_audio, visqol
 from spoofgauge.audio.samples import resample
+from spoofgauge.corpora.inspection import inspect_clip
 from spoofgauge.corruptions import bit_rates, call_codecs, codecs, file_codecs
 from tests.support.optional import needs
 from tests.support.signals import lag_samples, level_db, noise, snr_db, spectrum_db, tone
@@ -153,3 +154,28 @@ def test_all_that_is_missing_is_named_with_its_command(monkeypatch, speech):
 def test_a_library_that_is_absent_has_no_version(monkeypatch):
     monkeypatch.setitem(libraries.SYSTEM, "no-such-codec", libraries.SystemLibrary("none", "none"))
     assert libraries.version_of("no-such-codec") is libraries.version_of("no-such-package") is None
+
+
+@pytest.mark.parametrize(("name", "kbps", "header"), [("amr_nb", 12.2, b"#!AMR\n"), ("amr_wb", 23.85, b"#!AMR-WB\n")])
+def test_a_voice_note_with_silence_frames_decodes(tmp_path, monkeypatch, speech, name, kbps, header):
+    needs(name)
+    codec, note = getattr(call_codecs, f"{name}_codec")(kbps, pauses_silent=True), tmp_path / "note.amr"
+    paused = np.concatenate([speech, noise(32_000) / 300, speech, noise(160_000) / 300])
+    packets = codec.encode(resample(paused, 16_000, codec.rate))
+    assert {1, 6} < set(map(len, packets))
+    note.write_bytes(header + b"".join(packets))
+    assert np.array_equal(load_audio(note, codec.rate), codec.decode(packets))
+    assert visqol(paused, load_audio(note)) > 3
+    monkeypatch.setattr(libraries, "version_of", lambda name: None)
+    with pytest.raises(SpoofgaugeError, match="apt-get install libopencore-amr"):
+        inspect_clip(str(note), None)
+    monkeypatch.undo()
+    note.write_bytes(header + b"".join(packets[:-500]) + packets[20][:-5])
+    with pytest.raises(SpoofgaugeError, match=r"note\.amr"):
+        load_audio(note)
+
+
+def test_long_pauses_in_a_voice_note_count_towards_the_limit(tmp_path):
+    (tmp_path / "note.amr").write_bytes(b"#!AMR\n" + b"\x7c" * 50 * 3700)
+    with pytest.raises(SpoofgaugeError, match="longer than the limit"):
+        load_audio(tmp_path / "note.amr")

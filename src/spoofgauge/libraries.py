@@ -13,6 +13,10 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.storage.files import digest_file
 
 
+class NotInstalled(SpoofgaugeError):
+    """The fault is this machine's, and not that of the input."""
+
+
 @dataclass(frozen=True)
 class SystemLibrary:
     debian_package: str
@@ -35,7 +39,7 @@ def require(names: Collection[str]) -> None:
     if packages := [SYSTEM[name].debian_package for name in missing if name in SYSTEM]:
         commands.append(f"sudo apt-get install {' '.join(packages)} (on Debian or Ubuntu)")
     if commands:
-        raise SpoofgaugeError(f"{' and '.join(missing)} must be installed first. Run: {'; '.join(commands)}")
+        raise NotInstalled(f"{' and '.join(missing)} must be installed first. Run: {'; '.join(commands)}")
 
 
 @cache

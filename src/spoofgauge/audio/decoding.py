@@ -1,6 +1,8 @@
 """Decode users' audio files."""
 
 import io
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -8,6 +10,7 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from spoofgauge.audio import amr
 from spoofgauge.audio.completeness import what_is_missing
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, resample
 from spoofgauge.errors import SpoofgaugeError
@@ -90,11 +93,17 @@ def _read(container: InputContainer, path: str | Path) -> tuple[Channels, int, a
     if stream.codec_context.name == "flac":
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
     _check_duration(path, (container.duration or 0) / av.time_base)
+    packets: Iterable[av.Packet] = container.demux(stream)
+    if (codec := amr.BY_FFMPEG_NAME.get(stream.codec_context.codec.canonical_name)) and stream.channels == 1:
+        packets = list(islice(packets, round(MAX_CLIP_S / amr.FRAME_S) + 2))
+        if with_silence := codec.frames(b"".join(map(bytes, packets))):
+            _check_duration(path, len(with_silence) * amr.FRAME_S)
+            return codec.decode(with_silence, path)[None], codec.rate, [packet for packet in packets if packet.size][-1]
     to_float = av.AudioResampler(format="fltp")
     blocks: list[NDArray[np.generic]] = []
     rate = samples = 0
     failure = None
-    for packet in container.demux(stream):
+    for packet in packets:
         try:
             frames = stream.decode(packet)
         except av.InvalidDataError as error:

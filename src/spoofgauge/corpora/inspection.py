@@ -7,6 +7,7 @@ from typing import NamedTuple
 from spoofgauge.audio.decoding import decode_channels, mono
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, resample
 from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.libraries import NotInstalled
 from spoofgauge.storage.embedded import cell_of, read_cell
 from spoofgauge.storage.files import digest_file
 
@@ -56,6 +57,8 @@ def digest_of(path: str, channel: int | None) -> str:
 def inspect_clip(path: str, channel: int | None) -> Inspection:
     try:
         return inspect_audio(*_decode(path, channel), name=path, digest=digest_of(path, channel))
+    except NotInstalled:
+        raise
     except (SpoofgaugeError, OSError) as error:
         return Inspection("", 0, str(error))
 
