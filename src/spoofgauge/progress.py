@@ -13,6 +13,14 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def bar(items: Iterable[Item], total: int | None, label: str) -> Iterable[Item]:
+    """For a step that has the terminal or the notebook to itself. A quick one prints nothing."""
+    from tqdm import tqdm
+
+    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    return tqdm(items, label, total, unit="clip", delay=2, mininterval=0.2 if is_watched else INTERVAL_S)
+
+
 def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     """Yield `items`, reporting now and then. A quick step prints nothing."""
     for done, item in enumerate(items, start=1):

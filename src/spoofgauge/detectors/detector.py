@@ -43,6 +43,7 @@ class Detector:
     meaning: Meaning
     threshold: float | None = None  # a score at or above it means genuine
     is_random: bool = False  # on purpose
+    checkpoint_threshold: float | None = None  # `threshold` too, unless the user gave one
     _has_scored: bool = field(default=False, init=False, repr=False)
 
     @property

@@ -73,10 +73,6 @@ def _on_corpus(corpus: CorpusResults) -> Iterator[str]:
             f"{clean.visqol_missing:,} clips are silent or too short for ViSQOL. They are left out of its means, "
             "and of the evasion and accusation rates."
         )
-    if record.unreadable:
-        yield f"{record.unreadable:,} unreadable clips were excluded."
-    if record.duplicates:
-        yield f"{record.duplicates:,} clips were excluded from training or validation as copies of held-out clips."
     if record.units and record.units < FEW_UNITS:
         yield f"The intervals rest on only {record.units} {record.resample_by}s, so they are wide."
 

@@ -3,7 +3,7 @@
 Each array has a value for every test clip, in the order of `Measurements.clips`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -28,6 +28,20 @@ class Quality:
     visqol: ByCondition  # clean included
     snr_db: ByCondition  # a condition that has none may be left out
     traits: pl.DataFrame  # of the clean clips: a column for each of quality.traits.Traits that was measured
+
+    @classmethod
+    def of(cls, tables: Iterable[tuple[str, pl.DataFrame]]) -> "Quality":
+        """From each condition's rows of `CleanClip.quality`, clean first."""
+        visqol, snr_db, traits = {}, {}, None
+        for condition, table in tables:
+            visqol[condition], snr_db[condition] = table["visqol"].to_numpy(), table["snr_db"].to_numpy()
+            traits = (
+                table.select(name for name in table.columns if not table[name].has_nulls())
+                if traits is None
+                else traits
+            )
+        assert traits is not None
+        return cls(visqol, snr_db, traits)
 
 
 @dataclass(frozen=True)
@@ -68,8 +82,6 @@ class Measurements:
     detectors: Mapping[str, DetectorScores]
     resample_by: str = "group"
     notes: Sequence[str] = ()  # they go on the page, so they must name no clip
-    unreadable: int = 0
-    duplicates: int = 0
     examples: Examples | None = None
 
     @property

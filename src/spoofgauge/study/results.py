@@ -27,8 +27,6 @@ class CorpusRecord(BaseModel, frozen=True):
     conditions: list[Condition]
     resample_by: str = "group"
     units: int | None = None  # how many of those there are
-    unreadable: int = 0
-    duplicates: int = 0
     user_declared_scales: list[str] = []  # detectors
     notes: list[str] = []
 
@@ -112,7 +110,8 @@ def _with_deployment(measured: Measurements, settings: StudySettings) -> Measure
 
 
 def _public(measured: Measurements) -> Measurements:
-    clips = measured.clips.with_columns(map(relative_names, measured.clips.select(pl.col(pl.String))))
+    clips = measured.clips.select("id", "label", "group", "speaker", "generator", "^by_.*$")
+    clips = clips.with_columns(map(relative_names, clips.select(pl.col(pl.String))))
     conditions = [replace(condition, level=public_text(condition.level)) for condition in measured.conditions]
     return replace(measured, clips=clips, conditions=conditions)
 
@@ -125,8 +124,6 @@ def _record(measured: Measurements) -> CorpusRecord:
         conditions=list(measured.conditions),
         resample_by=measured.resample_by,
         units=measured.clips[measured.resample_by].n_unique(),
-        unreadable=measured.unreadable,
-        duplicates=measured.duplicates,
         user_declared_scales=[name for name, detector in detectors if detector.user_declares_scale],
         notes=[public_text(note) for note in (*measured.notes, *on_detectors)],
     )

@@ -71,7 +71,7 @@ class ArchitectureSettings(Listening):
         batch_size = GPU_BATCH if scorer.on_gpu else ARCHITECTURES[self.architecture].cpu_scoring_batch
         detector = self._detector(scorer, batch_size, Window(said["window"], said["crop"], said["padding"]))
         if self.threshold is None:
-            detector.threshold = info.threshold
+            detector.threshold = detector.checkpoint_threshold = info.threshold
         return detector
 
     def inputs(self) -> list[Input]:

@@ -101,9 +101,10 @@ class Listening(Kind):
     def _base_memory_mb(self) -> int:
         return _BASE_MEMORY_MB
 
-    def _window(self) -> Window:
-        samples = self.window or WINDOW_SAMPLES * self.rate_hz() // SAMPLE_RATE
-        return Window(None if samples == "whole" else int(samples), self.crop, self.padding, self.rate_hz())
+    def usual_window(self, sample_rate: int) -> Window:
+        """A checkpoint may say otherwise."""
+        samples = self.window or WINDOW_SAMPLES * sample_rate // SAMPLE_RATE
+        return Window(None if samples == "whole" else int(samples), self.crop, self.padding, sample_rate)
 
     def _batch_size(self, usual: int) -> int:
         # Whole clips differ in length, and padding them to a batch would change their scores.
@@ -111,7 +112,8 @@ class Listening(Kind):
 
     def _detector(self, scorer: Scorer, usual_batch_size: int, window: Window | None = None) -> Detector:
         batch_size, threshold = self._batch_size(usual_batch_size), self.threshold_in_log_odds()
-        return Detector(scorer, window or self._window(), batch_size, self.meaning(), threshold, self.random)
+        window = window or self.usual_window(self.rate_hz())
+        return Detector(scorer, window, batch_size, self.meaning(), threshold, self.random)
 
 
 class OwnOutput(Kind):

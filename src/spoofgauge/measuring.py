@@ -1,0 +1,179 @@
+"""`spoofgauge.measure`: a whole study in the caller's process, which writes nothing."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from os import PathLike, fspath
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from spoofgauge.corpora.labels import GENUINE
+from spoofgauge.corruptions.recipe import CLEAN, Recipe
+from spoofgauge.detectors.detector import Detector
+from spoofgauge.detectors.kinds.base import Kind, OwnOutput
+from spoofgauge.detectors.loading import settings_for
+from spoofgauge.detectors.probes import probe
+from spoofgauge.detectors.settings import KINDS
+from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.parallel import usable_cores, worker_processes
+from spoofgauge.progress import bar
+from spoofgauge.report.results import Results
+from spoofgauge.study.conditions import conditions_of
+from spoofgauge.study.in_process import Pass
+from spoofgauge.study.measurements import DetectorScores, Examples, Measurements, Quality
+from spoofgauge.study.results import analyse
+from spoofgauge.study.settings import StudySettings, require_known
+from spoofgauge.study.sources import Source, sources_of
+from spoofgauge.study.steps import in_order
+from spoofgauge.study.thresholds import LabelledScores
+
+FEWEST_FOR_WORKERS = 300  # clips times conditions: fewer are done in the time that workers take to start
+_CHANGE_NO_RESULT = ("shard_size", "store_audio")  # of params.yaml
+
+
+def measure(model: Any, corpus: Any, **settings: Any) -> Results:
+    """How `model` holds up on `corpus` under each corruption.
+
+    measure(model, "audio/", corruptions={"mp3": [16], "gaussian_noise": [20]})
+
+    `model` is a function from a batch of windows to their scores, a torch module, a loaded detector, a name as
+    `load_detector` takes it, or a dict of these by name. `corpus` is a folder, a manifest, a dict of corpus settings or
+    an iterable of `Clip`; all of it is test data unless it marks a split. The other keywords are those of params.yaml,
+    or a detector's own, such as `sample_rate` and `genuine_column`.
+    """
+    return Measuring(model, corpus, settings).run()
+
+
+class Measuring:
+    """Making one checks all that can be checked without loading a model or decoding a clip."""
+
+    def __init__(self, models: Any, corpus: Any, given: Mapping[str, Any]) -> None:
+        if "results" in given:
+            raise SpoofgaugeError("measure writes nothing. Call `save(FOLDER)` on what it returns.")
+        own = {
+            name: value
+            for name, value in given.items()
+            if name not in (*StudySettings.model_fields, *_CHANGE_NO_RESULT)
+        }
+        self._given = {name: value for name, value in given.items() if name in StudySettings.model_fields}
+        self.settings = StudySettings.check(self._given, "measure")
+        self._models = {name: _described(model, own) for name, model in _by_name(models).items()}
+        self.corpora = sources_of(corpus, self.settings.seed)
+        if not (self._models and self.corpora):
+            raise SpoofgaugeError("measure needs at least one detector and one corpus.")
+        self.settings.check_studies(self.corpora, self._models)
+        for source in self.corpora.values():
+            require_known("measure", "corruption", source.settings.corruptions, self.settings.recipes)
+
+    def run(self) -> Results:
+        with ExitStack() as stack:
+            detectors = {name: stack.enter_context(_opened(name, model)) for name, model in self._models.items()}
+            measured = [self._measure(name, source, detectors) for name, source in self.corpora.items()]
+        return Results.of(analyse(self.settings, measured, self._record()))
+
+    def _measure(self, name: str, source: Source, detectors: dict[str, Detector]) -> Measurements:
+        chosen = source.settings.corruptions
+        recipes = [recipe for recipe in self.settings.recipes.values() if chosen is None or recipe.name in chosen]
+        with _workers(source.count(), recipes) as pool:
+            done = Pass(recipes, detectors, self.settings.seed, pool)
+            done.run(bar(source.clips(pool), source.count(), f"Measuring {name}"))
+        corpus = source.corpus()
+        clips, validation = (corpus.clips.filter(split=split) for split in ("test", "validation"))
+        conditions, rates = conditions_of(recipes), sorted(set(done.rates.values()))
+
+        def scores(detector: str, condition: str, of: pl.DataFrame = clips) -> NDArray[np.float64]:
+            return in_order(done.scores[detector, condition].table(), of, "scores")["score"].to_numpy()
+
+        def quality(rate: int) -> Quality:
+            return Quality.of(
+                (c.name, in_order(done.quality[rate, c.name].table(), clips, "quality")) for c in conditions
+            )
+
+        def detector_scores(detector: str) -> DetectorScores:
+            model, loaded = self._models[detector], detectors[detector]
+            return DetectorScores(
+                load=partial(dict, {condition.name: scores(detector, condition.name) for condition in conditions}),
+                sample_rate=done.rates[detector],
+                validation=LabelledScores(
+                    scores(detector, CLEAN, validation), (validation["label"] == GENUINE).to_numpy()
+                ),
+                user_threshold=None if loaded.threshold == loaded.checkpoint_threshold else loaded.threshold,
+                checkpoint_threshold=loaded.checkpoint_threshold,
+                user_declares_scale=isinstance(model, OwnOutput | Detector),
+            )
+
+        return Measurements(
+            corpus=name,
+            clips=clips,
+            conditions=conditions,
+            quality={rate: quality(rate) for rate in rates},
+            detectors={detector: detector_scores(detector) for detector in detectors},
+            resample_by=source.settings.resample_by,
+            notes=corpus.notes,
+            examples=Examples(done.examples, rates[0]),
+        )
+
+    def _record(self) -> dict[str, Any]:
+        """In the form of params.yaml, as far as it can be written there."""
+        corpora = {name: source.settings.model_dump(exclude_unset=True) for name, source in self.corpora.items()}
+        detectors = {
+            name: model.model_dump(exclude_unset=True, exclude={"model"}) if isinstance(model, Kind) else {}
+            for name, model in self._models.items()
+        }
+        return {"corpora": corpora, **self._given, "detectors": detectors}
+
+
+def _by_name(models: Any) -> dict[str, Any]:
+    """A dict that names a kind of detector is one detector's settings. Any other names several."""
+    if isinstance(models, Mapping) and not any(
+        isinstance(models.get(kind.kind), str | list | PathLike) for kind in KINDS
+    ):
+        return {str(name): model for name, model in models.items()}
+    several = list(models) if isinstance(models, list | tuple) else [models]
+    names = [_name_of(model) for model in several]
+    return {
+        name + f"_{n + 1}" * (names.count(name) > 1): model
+        for n, (name, model) in enumerate(zip(names, several, strict=True))
+    }
+
+
+def _name_of(model: Any) -> str:
+    if isinstance(model, str | PathLike):
+        return str(fspath(model)).rstrip("/").rpartition("/")[2].removesuffix(":load").removesuffix(".py")
+    name = getattr(model, "__name__", type(model).__name__)
+    return "detector" if isinstance(model, Mapping | Detector) or not name.isidentifier() else name
+
+
+def _described(model: Any, settings: Mapping[str, Any]) -> Kind | Detector:
+    if not isinstance(model, Detector):
+        return settings_for(model, settings, "measure")
+    if settings:
+        raise SpoofgaugeError(f"this detector is loaded already. Give {', '.join(settings)} where you load it.")
+    return model
+
+
+@contextmanager
+def _opened(name: str, model: Kind | Detector) -> Iterator[Detector]:
+    """A detector that the caller loaded stays open."""
+    with ExitStack() as stack:
+        try:
+            detector = model if isinstance(model, Detector) else stack.enter_context(model.open())
+            if isinstance(model, Detector) or model.is_own_code():
+                probe(detector)
+        except SpoofgaugeError as error:
+            raise SpoofgaugeError(f"{name}: {error}") from error.__cause__
+        yield detector
+
+
+@contextmanager
+def _workers(clips: int | None, recipes: list[Recipe]) -> Iterator[Executor | None]:
+    conditions = 1 + sum(len(recipe.levels) for recipe in recipes)
+    if usable_cores() == 1 or (clips is not None and clips * conditions < FEWEST_FOR_WORKERS):
+        yield None
+    else:
+        with worker_processes() as pool:
+            yield pool
