@@ -29,7 +29,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakefmt --check Snakefile workflow/rules.smk
 
 benchmark: .venv/.installed-dev
 	$(PIP) --editable ".[benchmark]"

@@ -1,37 +1,12 @@
-# Every costly path ends in a key: a hash of all that decides its content. spoofgauge derives the paths
-# from params.yaml, and the rules connect them to resources and one command.
-from spoofgauge.project.workflow import Pipeline
+# spoofgauge plans the missing work from params.yaml, and the rules connect its jobs to resources and one command.
+from spoofgauge.project.workflow import Workflow
 
-pipeline = Pipeline(workflow, config)
-
-
-localrules:
-    all,
-    manifest,
+spoofgauge = Workflow(workflow, config, checkpoints)
 
 
-# It declares no output, so it runs every time and results/ never goes stale.
 rule all:
     input:
-        pipeline.goal,
-    shell:
-        pipeline.command + " publish"
+        spoofgauge.all,
 
 
-# The first stage of dvc.yaml: the audio and its quality, which others can pull and score.
-rule shards:
-    input:
-        pipeline.shared_stage(),
-
-
-include: pipeline.rules / "audio.smk"
-include: pipeline.rules / "detectors.smk"
-include: pipeline.rules / "results.smk"
-
-
-onstart:
-    pipeline.start()
-
-
-onerror:
-    pipeline.report_failures()
+include: spoofgauge.rules

@@ -20,9 +20,10 @@ stages:
     outs:
       - data/checkpoints: { persist: true }
       - data/scores: { persist: true }
-      - results/figures
-      - results/tables
-      - results/report.html
+      - results/figures: { persist: true }
+      - results/tables: { persist: true }
+      - results/report.html: { persist: true }
+      - results/clips.parquet: { persist: true }
       - results/metrics.csv: { cache: false, persist: true }
       - results/training: { cache: false, persist: true }
     metrics:

@@ -31,3 +31,5 @@ detectors:
     architecture: whisper
     size: tiny
     train: { batch_size: 8, threads: 1 }
+
+report: { audio: true } # these voices are public, so the page may carry them

@@ -31,7 +31,7 @@ from spoofgauge.models.architectures import ARCHITECTURES
 from spoofgauge.models.inference import Inference
 from spoofgauge.models.networks.base import log_odds
 from spoofgauge.models.networks.front_ends import SincBank
-from spoofgauge.project.process_tuning import reuse_freed_memory
+from spoofgauge.process_tuning import reuse_freed_memory
 
 ROUNDS = 5
 # These take minutes and over 10 GB each, so they run only when named.

@@ -5,14 +5,21 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 import safetensors.numpy
+from hypothesis import given
+from hypothesis import strategies as st
 
 from spoofgauge import SpoofgaugeError
+from spoofgauge.project import identities
+from spoofgauge.project.sharding import divide
 from spoofgauge.storage import shards
-from tests.support.project import cli, write_clip
+from tests.support.project import BRIGHTNESS, cli, write_clip
+from tests.support.signals import DEMO
 
-ONE_CORRUPTION = {"corrupt": 1, "quality": 1, "score": 1}
+ONE_CORRUPTION = {"corrupt": 1, "assess": 1, "score": 1}
+FAILS_WHEN_FAINT = "def fail(batch):\n    assert np.abs(batch).max() > 0.002\n"
 
 
 def test_only_what_a_change_touches_is_pending(project):
@@ -27,7 +34,7 @@ def test_only_what_a_change_touches_is_pending(project):
     assert project.build().equals(first)
 
     project.params["detectors"]["other"] = {"python": "brightness.py:load", "window": 8000}
-    assert project.pending() == {"score": 3}
+    assert project.pending() == {"score": 4}
     project.build()
 
     project.params["detectors"]["other"] |= {"batch_size": 2, "threshold": -1}
@@ -36,7 +43,7 @@ def test_only_what_a_change_touches_is_pending(project):
     assert not project.pending()
 
     project.params["seed"] = 1
-    assert project.pending() == {"corrupt": 2, "quality": 2, "score": 6}
+    assert project.pending() == {"corrupt": 3, "assess": 3, "score": 8}
 
 
 def test_a_changed_source_clip_is_noticed_even_with_its_old_size_and_time(project):
@@ -48,7 +55,7 @@ def test_a_changed_source_clip_is_noticed_even_with_its_old_size_and_time(projec
     write_clip(clip, 50)
     os.utime(clip, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert clip.stat().st_size == before.st_size
-    assert project.pending() == {"clean": 1, "corrupt": 2, "quality": 3, "score": 3}
+    assert project.pending() == {"decode": 1, "corrupt": 3, "assess": 4, "score": 4}
 
 
 @pytest.mark.parametrize("edited", ["wrapper.py", "parts/inner.py", "brightness.py", "weights.txt"])
@@ -86,14 +93,13 @@ def test_scores_of_a_file_edited_during_the_run_are_not_stored(project):
     (project.root / "brightness.py").write_text(source)
     with pytest.raises(SpoofgaugeError, match=r"brightness\.py changed during the run"):
         project.build()
-    assert not list(project.root.glob("data/scores/*/*/*"))
+    assert not list(project.root.glob("data/scores/*/*/*/*"))
 
 
 def audio_bytes(project):
-    folders = [project.root / job.output for job in project.plan().of_rule("clean", "corrupt")]
-    tars = [tar for folder in folders for tar in folder.glob("*.tar")]
+    tars = project.root.glob("data/shards/*/*/*.tar")
     return {
-        (tar.name, clip["id"]): shards.read_flac(tar, clip)
+        (tar.parent.name, clip["id"]): shards.read_flac(tar, clip)
         for tar in tars
         for clip in shards.read_index(tar).to_dicts()
     }
@@ -137,7 +143,7 @@ def test_prune_deletes_only_what_no_parameter_refers_to(project, capsys):
     (project.root / "data" / "shards" / "calls" / "notes.txt").write_text("mine")
     everything = set(project.stored())
     cli("prune")
-    assert "data/shards/calls/mp3-" in capsys.readouterr().out
+    assert "data/shards/calls/mp3_8-" in capsys.readouterr().out
     assert set(project.stored()) == everything
     cli("prune", "--delete")
     assert set(project.stored()) == current
@@ -158,14 +164,14 @@ def test_deleted_scores_are_made_again_and_the_tables_follow(project, monkeypatc
 
 def test_prune_keeps_scores_that_are_links_into_a_cache(project, tmp_path):
     project.build()
-    for number, path in enumerate(sorted(project.root.glob("data/scores/*/*/*"))):
+    for number, path in enumerate(sorted(project.root.glob("data/scores/*/*/*/*"))):
         path.symlink_to(path.rename(tmp_path / str(number)))
     cli("prune", "--delete")
     assert not project.pending()
 
 
 def scores_folder(project):
-    return Path(next(project.plan().of_rule("score")).output).parents[1]
+    return project.plan().detectors["mine"].folder
 
 
 def test_weights_beside_an_onnx_graph_are_in_the_key(project):
@@ -194,5 +200,71 @@ def test_which_step_of_a_chain_has_the_folder_is_in_the_key(project):
     outputs = set()
     for chain in ([with_folder, without], [without, with_folder]):
         project.params["corruptions"] = {"path": {"chain": chain}}
-        outputs.add(next(project.plan().of_rule("corrupt")).output)
+        outputs.add(project.plan().grid("calls", "test", 16_000).columns[1].variant.key)
     assert len(outputs) == 2
+
+
+def test_a_new_level_is_made_alone(project):
+    project.build()
+    project.params["corruptions"]["gaussian_noise"] = [0, 20, 40]
+    assert project.pending() == ONE_CORRUPTION
+
+
+def test_a_new_name_costs_nothing_and_neither_does_a_second_one(project):
+    project.params["corpora"]["demo"] = {"format": "manifest", "path": str(DEMO / "manifest.csv"), "max_clips": 2}
+    project.params["detectors"]["lcnn"] = {"architecture": "lfcc_lcnn", "train": {"epochs": 1}}
+    project.params["corruptions"] = {}
+    before, stored = project.build(), project.stored()
+    detectors = project.params["detectors"]
+    project.params["detectors"] = {"a": detectors["mine"], "b": detectors["lcnn"], "twin": detectors["lcnn"]}
+    assert project.build().filter(pl.col("detector") != "twin").drop("detector").equals(before.drop("detector"))
+    assert project.stored() == stored
+
+
+def test_one_more_clip_redoes_one_shard(project):
+    project.params |= {"shard_size": 4, "corruptions": {"gain": [-10]}}
+    project.build()
+    assert len(list(project.root.glob("data/shards/calls/clean-*/*.tar"))) >= 3
+    write_clip(project.root / "audio" / "real" / "new.wav", 40)
+    assert project.pending() == {"decode": 1, "corrupt": 1, "assess": 2, "score": 2}
+
+
+@given(st.sets(st.text(max_size=4), min_size=1, max_size=200), st.integers(1, 40))
+def test_shards_hold_each_clip_once_and_keep_them_when_the_corpus_grows(ids, most):
+    clips = pl.DataFrame({"id": sorted(ids), "samples": 1} | dict.fromkeys([*shards.DESCRIPTION[1:], "digest"], ""))
+    before, after = divide(clips[1:], most), divide(clips.reverse(), most)
+    assert sorted(clip_id for shard in after for clip_id in shard.clips["id"]) == sorted(ids)
+    assert max(len(shard.clips) for shard in after) <= most
+    assert len({shard.key for shard in before} - {shard.key for shard in after}) <= 1
+
+
+def test_without_stored_audio_the_figures_are_the_same_and_only_clean_audio_is_kept(project):
+    project.params["shard_size"] = 5
+    expected = project.build()
+    shutil.rmtree("data")
+    project.params["store_audio"] = False
+    assert project.build().equals(expected)
+    assert {tar.parent.name.partition("-")[0] for tar in project.root.rglob("*.tar")} == {"clean"}
+    assert not project.pending()
+    project.params["detectors"]["other"] = {"python": "brightness.py:load", "window": 8000}
+    assert set(project.pending()) == {"corrupt", "score"}
+
+
+def test_a_codec_of_another_build_makes_the_whole_condition_anew_once_more_of_it_is_needed(project, monkeypatch):
+    project.params |= {"shard_size": 4, "corruptions": {"mp3": [16]}}
+    project.build()
+    count = len(list(project.root.glob("data/shards/calls/mp3_16-*/*.tar")))
+    monkeypatch.setattr(identities, "version", lambda library: "99")
+    assert not project.pending()
+    write_clip(project.root / "audio" / "real" / "new.wav", 40)
+    assert project.pending()["corrupt"] == count > 1
+
+
+def test_a_failure_loses_only_the_unit_in_hand(project):
+    source = BRIGHTNESS.replace("lambda batch:", "lambda batch: fail(batch) or") + FAILS_WHEN_FAINT
+    Path("brightness.py").write_text(source)
+    project.params["corruptions"] = {"gain": [-10], "faint": {"use": "gain", "levels": [-60]}}
+    project.params["detectors"]["mine"]["batch_size"] = 4
+    with pytest.raises(SpoofgaugeError, match=r"\(faint_-60\), the detector raised"):
+        project.build()
+    assert project.pending() == {"score": 1}

@@ -10,7 +10,7 @@ import pytest
 
 from spoofgauge import SpoofgaugeError, load_detector
 from spoofgauge.models import checkpoint_info
-from spoofgauge.project.sources import Sources
+from spoofgauge.project.identities import Identities
 from spoofgauge.storage import parquet, shards
 from tests.support.signals import level_db, probes
 
@@ -36,13 +36,13 @@ def test_manifests_shards_quality_and_scores():
 
 def test_remembered_identities(monkeypatch):
     monkeypatch.chdir(V1)
-    assert Sources().remembered == json.loads(Path("data/manifests/identities.json").read_text())["identities"]
+    assert Identities().remembered == json.loads(Path("data/manifests/identities.json").read_text())["identities"]
 
 
 def test_an_export(project):
     project.params["corpora"] = {"old": {"format": "export", "root": str(V1 / "export")}}
     project.params["corruptions"] = {"gain": [-20]}
-    assert project.pending()["import_shard"] == 2
+    assert project.pending()["import"] == 2
     assert project.build()["cllr"].to_list() == pytest.approx([1.281962, 1.281967], abs=1e-4)
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from spoofgauge.models import training
+from spoofgauge.models import hyperparameters, training
 from spoofgauge.models.architectures import ARCHITECTURES, WINDOW_SAMPLES
 from spoofgauge.models.building import build_network
 from spoofgauge.models.inference import Inference
@@ -100,4 +100,4 @@ def trained(folder):
 
 def test_the_training_revision_stands_for_what_the_loop_learns(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)  # a card draws other numbers
-    assert (training.REVISION, pytest.approx(trained(tmp_path), abs=1e-4)) == TRAINING
+    assert (hyperparameters.REVISION, pytest.approx(trained(tmp_path), abs=1e-4)) == TRAINING

@@ -122,7 +122,7 @@ def test_pickled_code_is_never_run(tmp_path):
             "av polars pydantic numba soxr snakemake",
         ),
         (
-            "project.jobs.audio project.jobs.quality project.jobs.scoring project.jobs.metrics project.workflow",
+            "project.job project.launch measuring",
             "torch",
         ),
         ("cli", "numpy"),

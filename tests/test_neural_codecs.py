@@ -142,4 +142,4 @@ def test_missing_weights_stop_the_plan_and_their_content_is_in_the_key(project):
     small_model("encodec", project.root / "codec")
     project.build()
     small_model("encodec", project.root / "codec", kernel_size=5)
-    assert project.pending() == {"corrupt_neural": 1, "quality": 1, "score": 1}
+    assert project.pending() == {"corrupt": 1, "assess": 1, "score": 1}

@@ -47,7 +47,7 @@ def test_the_preset_runs_end_to_end(project, tmp_path, reference_data):
                 name: params["corruptions"][name] for name in train["augment"]["corruptions"]
             }
 
-    # In this process, since 300 jobs would spend ten minutes importing torch. Snakemake then finds them all done.
+    # In this process, since each job would import torch anew. Snakemake then finds them all done.
     project.build()
     project.run()
     results = project.results()

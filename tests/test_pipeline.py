@@ -3,7 +3,6 @@
 import io
 import shutil
 import tarfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,12 @@ import pytest
 import soundfile
 
 from spoofgauge import SpoofgaugeError, corrupt, evaluate, load_audio, load_detector, visqol
-from spoofgauge.project import gpus, manifests
+from spoofgauge.project import gpus, inspections
 from spoofgauge.project.exports import read_export
+from spoofgauge.project.goals import Goal
+from spoofgauge.project.machine import Machine
 from spoofgauge.project.params import read_params
+from spoofgauge.project.run import Run
 from spoofgauge.storage import shards
 from tests.support.project import cli, write_clip
 from tests.support.signals import DEMO, REPOSITORY, snr_db
@@ -46,7 +48,7 @@ def test_the_table_equals_the_same_steps_done_in_python(project):
 def test_a_shard_is_a_plain_tar_and_records_the_gain_that_kept_it_from_clipping(project):
     project.params["corruptions"] = {"gain": [30]}
     project.build()
-    [tar] = project.root.glob("data/shards/calls/gain-*/00000/gain_30.tar")
+    [tar] = project.root.glob("data/shards/calls/gain_30-*/*.tar")
     with tarfile.open(tar) as archive:
         stored = [soundfile.read(io.BytesIO(archive.extractfile(member).read()))[0] for member in archive]
     for clip, audio in zip(shards.read_index(tar).to_dicts(), stored, strict=True):
@@ -82,7 +84,7 @@ def test_a_detector_is_trained_on_one_corpus_and_tested_on_others(project, capsy
     assert not project.pending()
     project.params["corruptions"] = {"gain": [-10]}
     with pytest.raises(SpoofgaugeError, match="missing, but some of its scores are here"):
-        project.plan()
+        project.pending()
 
 
 def test_training_audio_never_reaches_a_test(project):
@@ -178,19 +180,6 @@ def test_each_gpu_job_gets_a_card_of_its_own(project, monkeypatch):
             assert gpus.visible_cards() == ["5"]
 
 
-@pytest.mark.slow
-def test_the_scheduler_hands_out_cards(project):
-    source = """import os, time
-def load():
-    print(os.environ["CUDA_VISIBLE_DEVICES"], file=open("cards", "a"))
-    time.sleep(5)
-    return lambda batch: batch[:, 0]"""
-    Path("brightness.py").write_text(source)
-    output = project.run("--cores", "8", CUDA_VISIBLE_DEVICES="3,5").output
-    assert 'gpu", 2' in output or "gpu=2" in output
-    assert set(Path("cards").read_text().split()) == {"3", "5"}
-
-
 def test_a_corruption_that_silences_most_clips_is_not_acceptable(project):
     Path("own.py").write_text("def mute(audio, level, rng):\n    return audio * (rng.random() < 0.25)")
     project.params["corruptions"] = {"mute": {"python": "own.py:mute"}}
@@ -200,19 +189,45 @@ def test_a_corruption_that_silences_most_clips_is_not_acceptable(project):
     assert read_export(Path("out")).conditions[1].visqol == pytest.approx(row["visqol"])
 
 
-def test_files_follow_shards_not_clips_in_a_corpus_of_600_000(project, monkeypatch):
-    def unread(paths):
-        return pl.DataFrame({"path": paths, "stamp": "", "digest": paths, "samples": 64_000, "fault": ""})
+@pytest.mark.slow
+@pytest.mark.parametrize("gpu", [True, None])
+def test_the_scheduler_hands_out_cards_to_detectors_that_use_them(project, gpu):
+    source = """import os, time
+def load():
+    print(os.environ["CUDA_VISIBLE_DEVICES"] or "none", file=open("cards", "a"))
+    time.sleep(3)
+    return lambda batch: batch[:, 0]"""
+    Path("brightness.py").write_text(source)
+    project.params["detectors"] = {
+        str(n): {"python": "brightness.py:load", "window": n, "gpu": gpu} for n in (1000, 2000)
+    }
+    project.run("--cores", "8", CUDA_VISIBLE_DEVICES="3,5")
+    assert set(Path("cards").read_text().split()) == ({"3", "5"} if gpu else {"none"})
 
-    monkeypatch.setattr(manifests, "_inspect", unread)
-    number = pl.int_range(600_000)
+
+def test_a_large_corpus_is_inspected_by_jobs_and_gives_the_same_figures(project, monkeypatch):
+    expected = project.build()
+    for folder in ("data", ".spoofgauge"):
+        shutil.rmtree(folder)
+    monkeypatch.setattr("spoofgauge.project.manifests.MOST_INSPECTED_AT_ONCE", 2)
+    monkeypatch.setattr("spoofgauge.project.manifests.SAMPLED_FILES", 1)
+    assert project.planned().outlook.jobs[0].rule == "inspect"
+    assert len(inspections.known(None)) < 6
+    assert project.build().equals(expected)
+
+
+@pytest.mark.parametrize("store_audio", [True, False])
+def test_a_corpus_of_60_000_plans_as_few_short_jobs(project, monkeypatch, store_audio):
+    monkeypatch.setattr("spoofgauge.project.manifests.stamp_of", lambda path: "1")
+    monkeypatch.setattr(inspections.inspection, "inspect_clip", lambda path, channel: (path, 100_000, ""))
+    number = pl.int_range(60_000)
     pl.select(path=number.cast(pl.String) + ".flac", label=number % 2).write_parquet("clips.parquet")
     corpus = {"format": "manifest", "path": "clips.parquet", "genuine_label": 1, "split": "test"}
-    project.params |= {"corpora": {"large": corpus}, "shard_size": 2000}
-    plan = project.plan()
-    assert Counter(job.rule for job in plan.of_rule("clean", "corrupt", "score")) == {
-        "clean": 300,
-        "corrupt": 600,
-        "score": 3,
-    }
-    assert sum(job.disk_bytes for job in plan.pending()) == pytest.approx(4 * 600_000 * 64_000 * 1.3, rel=0.05)
+    project.params |= {"corpora": {"large": corpus}, "store_audio": store_audio}
+    del project.params["corruptions"]
+    project.save()
+    outlook = Run(read_params(Path("params.yaml")), Goal(), Machine(cores=4, cards=0)).outlook
+    assert len(outlook.jobs) < 300
+    assert max(job.needs.seconds for job in outlook.jobs) < 30 * 60
+    one_condition = 60_000 * 100_000 * 1.3
+    assert outlook.disk_bytes / one_condition == pytest.approx(65 if store_audio else 2, rel=0.1)

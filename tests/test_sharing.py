@@ -2,15 +2,18 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import datasets
+import polars as pl
 import pytest
 import webdataset
 from polars.testing import assert_frame_equal
 
 from spoofgauge import SpoofgaugeError, load_audio, load_detector
 from spoofgauge.corpora.asvspoof import read_protocol
+from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.storage import shards
 from tests.support.project import Project, cli, write_clip
 
@@ -44,7 +47,7 @@ def test_another_project_scores_an_export_without_corrupting_again(exported, pro
     other.params["corpora"] = {"theirs": {"format": "export", "root": str(exported)}}
     other.params["corruptions"] = {"mp3": [16], "gaussian_noise": [40], "gain": [-10]}
     other.params["shard_size"] = 100
-    assert other.pending() == {"import_shard": 3, "corrupt": 1, "quality": 4, "score": 4}
+    assert other.pending() == {"import": 3, "corrupt": 1, "assess": 4, "score": 4}
     assert other.build().select(FIGURES).join(project.metrics, on=FIGURES).height == 3
 
 
@@ -61,7 +64,7 @@ def test_an_export_is_not_taken_for_audio_of_another_seed_or_noise(project):
     assert "corrupt" not in project.pending()
     project.params["seed"] = 1
     with pytest.raises(SpoofgaugeError, match="noises is not a folder"):
-        project.plan()
+        project.pending()
 
 
 def test_an_export_of_the_training_audio_is_a_leak(exported, project):
@@ -97,17 +100,19 @@ def test_an_export_cannot_name_a_path_outside_itself(exported):
 
 def test_an_export_is_verified_and_never_overwritten(exported, capsys):
     cli("verify", exported)
-    assert "All 3 shards are whole" in capsys.readouterr().out
+    assert "All 4 shards and tables are whole" in capsys.readouterr().out
     with pytest.raises(SystemExit, match="exists, and nothing was changed"):
         cli("export", exported)
     (exported / "clean" / "00000.tar").write_bytes(b"")
-    with pytest.raises(SystemExit, match=r"00000\.tar is damaged"):
+    with pytest.raises(SystemExit, match="1 of 4 are damaged"):
         cli("verify", exported)
+    assert "00000.tar is damaged" in capsys.readouterr().out
 
 
 def test_scores_made_elsewhere_from_loose_files_come_back(project):
     project.params["detectors"]["mine"]["window"] = "whole"
-    project.build()
+    project.params["corruptions"]["gaussian_noise"] = [30, 40]
+    project.save()
     cli("export", "loose", "--form", "flac")
     names, detector = (
         read_protocol(Path("loose/protocol.txt"))["id"],
@@ -133,9 +138,9 @@ def test_without_the_corpus_or_its_shards_the_remedy_is_named(project):
     Path("brightness.py").rename("theirs.py")
     assert not project.pending()
     shutil.rmtree("data/shards")
-    project.params["detectors"]["theirs"] = {"python": "theirs.py:load"}
+    project.params["detectors"]["theirs"] = {"python": "theirs.py:load", "window": 8000}
     with pytest.raises(SpoofgaugeError, match="dvc pull"):
-        project.plan()
+        project.pending()
 
 
 def test_a_table_of_clips_without_its_audio_uses_the_stored_manifest_until_it_is_edited(project):
@@ -198,11 +203,11 @@ def test_one_lab_corrupts_and_others_only_score(project, tmp_path, monkeypatch):
 
     lab = clone(project, tmp_path / "part")
     wanted = [
-        f"data/shards/calls/{next(Path('data/shards/calls').glob(f'{name}-*')).name}" for name in ("clean", "mp3")
+        f"data/shards/calls/{next(Path('data/shards/calls').glob(f'{name}-*')).name}" for name in ("clean", "mp3_16")
     ]
     lab.call("dvc", "pull", "data/manifests", "data/quality", "data/scores", "data/checkpoints", *wanted)
     lab.params["detectors"]["theirs"] = {"python": "brightness.py:load", "window": 8000}
-    assert lab.pending() == {"score": 3, "corrupt": 1}  # what was not pulled is remade from the clean shards
+    assert lab.pending() == {"score": 4, "corrupt": 2}  # what was not pulled is remade from the clean shards
     del lab.params["corruptions"]["gaussian_noise"]
     assert lab.pending() == {"score": 2}
     lab.run()
@@ -226,7 +231,7 @@ def test_one_lab_corrupts_and_others_only_score(project, tmp_path, monkeypatch):
     project.call("dvc", "checkout", "--relink")
     assert not project.pending()
 
-    [tar] = Path("data").glob("shards/calls/mp3-*/00000/*.tar")
+    [tar] = Path("data").glob("shards/calls/mp3_16-*/*.tar")
     whole = tar.read_bytes()
     tar.chmod(0o644)
     tar.write_bytes(whole[:2000] + b"rot" + whole[2003:])  # and so DVC's cached file, where that is a hard link
@@ -239,3 +244,34 @@ def test_one_lab_corrupts_and_others_only_score(project, tmp_path, monkeypatch):
 
 def cached_bytes():
     return sum(path.stat().st_size for path in Path(".dvc/cache").rglob("*") if path.is_file())
+
+
+def test_an_export_needs_no_detector_and_carries_no_absolute_path(project, tmp_path):
+    rows = [f"{path},{path.parts[len(project.root.parts) + 1]}" for path in project.root.glob("audio/**/*.wav")]
+    Path("clips.csv").write_text("\n".join(["path,label", *rows]))
+    write_clip(project.root / "noises" / "a.wav", 30)
+    project.params = {
+        "corpora": {"calls": {"format": "manifest", "path": "clips.csv", "split": "test"}},
+        "corruptions": {"background_noise": {"levels": [20], "folder": str(project.root / "noises")}},
+        "detectors": {"theirs": {"scores": "returned"}},
+    }
+    project.save()
+    for form in ("shards", "flac"):
+        cli("export", form, "--form", form)
+        files = [path for path in Path(form).rglob("*") if path.is_file()]
+        texts = [
+            str(pl.read_parquet(f).rows()) if f.suffix == ".parquet" else str(f.read_bytes()) + str(f) for f in files
+        ]
+        assert not [text for text in texts if tmp_path.name in text]
+    Path("returned").mkdir()
+    for condition in ("clean", "background_noise_20"):
+        trials = read_protocol(Path("flac/protocol.txt")).select("id", score=(pl.col("label") == "genuine") * 4 - 2)
+        trials.write_csv(f"returned/{condition}.txt", separator=" ", include_header=False)
+    assert project.build()["eer"].to_list() == [0, 0]
+
+
+def test_an_export_is_not_taken_for_audio_of_another_revision(exported, project, monkeypatch):
+    project.params |= {"corpora": {"theirs": {"format": "export", "root": str(exported)}}, "corruptions": {"mp3": [16]}}
+    assert "corrupt" not in project.pending()
+    monkeypatch.setitem(CORRUPTIONS, "mp3", replace(CORRUPTIONS["mp3"], revision=99))
+    assert project.pending()["corrupt"] == 1

@@ -14,16 +14,16 @@ from ruamel.yaml import YAML
 
 from spoofgauge import load_audio
 from spoofgauge.cli import main
-from spoofgauge.cli.project import PROJECT_FILES
-from spoofgauge.project.jobs.__main__ import run as run_job
-from spoofgauge.project.jobs.publish import publish
+from spoofgauge.project.goals import Goal
 from spoofgauge.project.params import read_params
-from spoofgauge.project.planner import make_plan
-from spoofgauge.project.sources import remember
+from spoofgauge.project.planner import project as planner
+from spoofgauge.project.planner.report import report_job
+from spoofgauge.project.run import Run
+from spoofgauge.project.scaffold import PROJECT_FILES
 from tests.support.signals import DEMO, REPOSITORY
 
 BIN = Path(sys.executable).parent
-COSTLY = ("clean", "corrupt", "corrupt_neural", "import_shard", "quality", "train", "score", "import_scores")
+COSTLY = ("decode", "import", "corrupt", "assess", "train", "score", "import scores", "convert")
 
 # The fakes of the small corpus are dull, so this separates them until noise brightens them.
 BRIGHTNESS = """
@@ -73,29 +73,33 @@ class Project:
         yaml.sort_base_mapping_type_on_output = False
         yaml.dump(self.params, self.root / "params.yaml")
 
-    def plan(self):
+    def planned(self, goal=None):
+        """A run that has not started."""
         self.save()
+        return Run(read_params(Path("params.yaml")), goal or Goal())
+
+    def plan(self):
         with chdir(self.root):
-            return make_plan(read_params(Path("params.yaml")))
+            self.save()
+            return planner.Project(read_params(Path("params.yaml"))).plan()
 
     def pending(self):
-        """How many costly jobs a run would start, by rule."""
+        """How many units a run would make, by the kind of work. Users' detectors are taken to be as last probed."""
         with chdir(self.root):
-            return Counter(job.rule for job in self.plan().pending() if job.rule in COSTLY)
+            tasks = [task for job in self.planned().outlook.jobs for task in job.tasks if task.kind in COSTLY]
+        return sum((Counter({task.kind: len(getattr(task, "units", [task]))}) for task in tasks), Counter())
 
     def build(self, report=False):
-        """Run the plan's jobs in this process, which is far quicker than Snakemake. Returns the metrics."""
+        """Run in this process, and return the metrics. Drawing the report takes longer than all the rest."""
         with chdir(self.root):
-            plan = self.plan()
-            remember(plan.identities)
-            pending = {job.output for job in plan.pending()}
-            for job in plan.jobs.values():
-                if job.output in pending and (report or job.rule != "report"):
-                    run_job(job, plan)
-            if report:
-                publish(plan)
-            self.tables = {path.stem: pl.read_parquet(path) for path in plan.goal.paths("metrics")[0].glob("*.parquet")}
-        return self.tables["metrics"]
+            goal = Goal()
+            goal.reports = report
+            run = self.planned(goal)
+            run.do_all_here()
+            [task] = report_job(run.plan)[0].tasks
+            self.found = task.results(run.params)
+            self.found.clips  # noqa: B018  (read while the project is the working directory)
+        return self.found.metrics
 
     def call(self, *command, check=True, **variables):
         done = subprocess.run(command, cwd=self.root, env=environment() | variables, capture_output=True, text=True)

@@ -7,7 +7,24 @@ from pathlib import Path
 
 from spoofgauge import __version__
 from spoofgauge.errors import plain_message
-from spoofgauge.project.process_tuning import spare_full_collections
+from spoofgauge.process_tuning import spare_full_collections
+
+_DETECTOR_HELP = "a published name, file.py:load, an ONNX file or a hub id"
+
+
+def _add_detector_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("about the detector")
+    group.add_argument("--checkpoint", metavar="FILE", help="the weights, where NAME is an architecture")
+    group.add_argument("--sample-rate", type=int, metavar="HZ", help="that it listens at; default: 16000")
+    group.add_argument("--window", metavar="SAMPLES", type=_window, help="or `whole`; default: 4 s")
+    group.add_argument("--higher-means", choices=("genuine", "fake"), help="default: genuine")
+    group.add_argument("--output", choices=("log_odds", "probability"), help="default: log_odds")
+    group.add_argument("--genuine-column", type=int, choices=(0, 1), help="where it gives two values a clip")
+    group.add_argument("--genuine-label", metavar="LABEL", help="of a hub model whose labels do not say")
+
+
+def _window(word: str) -> int | str:
+    return int(word) if word.isdigit() else word
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -17,18 +34,37 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"spoofgauge {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, function: str, purpose: str, prints_json: bool = False) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+    def command(
+        name: str, function: str, purpose: str, prints_json: bool = False, reads_params: bool = False
+    ) -> argparse.ArgumentParser:
+        description = f"{purpose[0].upper()}{purpose[1:]}."
+        # `run` hands options that it does not know to Snakemake, which has --profile and --printshellcmds.
+        added = commands.add_parser(name, help=purpose, description=description, allow_abbrev=name != "run")
+        if reads_params:
+            added.add_argument(
+                "--params", type=Path, default=Path("params.yaml"), metavar="FILE", help="default: params.yaml"
+            )
         added.set_defaults(function=function)
         if prints_json:
             added.add_argument("--json", action="store_true", help="print JSON")
         return added
 
+    measure = command("measure", "measure:measure", "measure a detector on a corpus, without a project")
+    measure.add_argument("corpus", type=Path, metavar="CORPUS", help="a folder with real/ and fake/, or a manifest")
+    several = f"{_DETECTOR_HELP}; repeat it to compare several"
+    measure.add_argument("--detector", dest="detectors", action="append", required=True, metavar="NAME", help=several)
+    levels = "as in mp3, mp3:16 or mp3:8,16; repeat it for more (default: the paper's twelve that need no weights)"
+    measure.add_argument("--with", dest="chosen", action="append", default=[], metavar="NAME[:LEVEL]", help=levels)
+    measure.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    measure.add_argument("--seed", type=int)
+    measure.add_argument("--threshold", type=float, help="the one you deploy, on the scale of the detector's output")
+    _add_detector_options(measure)
+
     init = command("init", "project:init", "make a project folder")
     init.add_argument("folder", type=Path, metavar="DIR")
     init.add_argument("--preset", choices=("demo", "paper"), default="demo", help="default: demo")
 
-    command("run", "project:run", "run the pipeline in this folder; any options go to Snakemake, such as --dry-run")
+    command("run", "project:run", "run the pipeline in this folder; other options go to Snakemake", reads_params=True)
 
     corrupt = command("corrupt", "audio:corrupt", "corrupt one file")
     corrupt.add_argument("input", type=Path, metavar="INPUT")
@@ -42,10 +78,12 @@ def _parser() -> argparse.ArgumentParser:
     quality.add_argument("reference", type=Path, metavar="REFERENCE")
     quality.add_argument("degraded", type=Path, metavar="DEGRADED")
 
-    detect = command("detect", "detect:detect", "give a score and a verdict for each file", prints_json=True)
+    detect = command(
+        "detect", "detect:detect", "give a score and a verdict for each file", prints_json=True, reads_params=True
+    )
     detect.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    detect.add_argument("--detector", required=True, metavar="NAME", help="in params.yaml; or an architecture")
-    detect.add_argument("--checkpoint", help="the weights, where NAME is an architecture")
+    detect.add_argument("--detector", required=True, metavar="NAME", help=f"one in params.yaml, {_DETECTOR_HELP}")
+    _add_detector_options(detect)
     detect.add_argument("--threshold", type=float, help="the log-odds from which a file counts as genuine")
 
     metrics = command("metrics", "metrics:metrics", "evaluate any score file", prints_json=True)
@@ -63,32 +101,35 @@ def _parser() -> argparse.ArgumentParser:
 
     command("list", "catalogue:show", "list the corruptions, detectors and corpus formats")
 
-    export = command("export", "sharing:export", "write a corpus's conditions as a dataset")
+    export = command("export", "project:export", "write a corpus's conditions as a dataset", reads_params=True)
     export.add_argument("folder", type=Path, metavar="DIR", help="a new folder")
     export.add_argument("--corpus", help="needed if the project tests on several")
     chosen_help = "a corruption, or one of its levels; repeat it for more (default: all)"
-    export.add_argument("--with", dest="chosen", action="append", metavar="NAME[:LEVEL]", help=chosen_help)
+    export.add_argument("--with", dest="chosen", action="append", default=[], metavar="NAME[:LEVEL]", help=chosen_help)
     export.add_argument("--form", choices=("shards", "flac"), default="shards", help="default: shards")
+    export.add_argument("--sample-rate", type=int, default=16_000, metavar="HZ", help="default: 16000")
 
-    verify = command("verify", "upkeep:verify", "check shards against their checksums")
+    verify = command("verify", "project:verify", "check shards and tables against their checksums", reads_params=True)
     verify.add_argument("folder", nargs="?", type=Path, metavar="DIR", help="an export (default: this project)")
     verify.add_argument("--repair", action="store_true", help="rebuild what is damaged, and nothing else")
 
-    prune = command("prune", "upkeep:prune", "list stored work that no current parameter refers to")
+    prune = command("prune", "project:prune", "list stored work that no current parameter refers to", reads_params=True)
     prune.add_argument("--delete", action="store_true", help="delete it")
     return parser
 
 
 def main(words: list[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
-    passes_through = words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"])
-    arguments = vars(_parser().parse_args(words[:1] if passes_through else words))
+    if words[:1] == ["run"]:
+        known, options = _parser().parse_known_args(words)
+        arguments = vars(known)
+        arguments["options"] = options
+    else:
+        arguments = vars(_parser().parse_args(words))
     module, function = arguments.pop("function").split(":")
     spare_full_collections()
     try:
-        getattr(import_module(f"spoofgauge.cli.{module}"), function)(
-            **{"options": words[1:]} if passes_through else arguments
-        )
+        getattr(import_module(f"spoofgauge.cli.{module}"), function)(**arguments)
     except BrokenPipeError:  # the reader, such as `head`, has all it wants
         sys.exit(1)
     except Exception as error:

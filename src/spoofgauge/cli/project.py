@@ -1,63 +1,65 @@
-"""`init` and `run`."""
+"""`init`, `run`, `export`, `verify` and `prune`."""
 
-import os
-import re
-import shutil
-import subprocess
-import sys
 from pathlib import Path
+from typing import Literal
 
-from spoofgauge.errors import SpoofgaugeError, some
-from spoofgauge.project import paths
-
-# Each file of a new project, and where it stands in the template.
-PROJECT_FILES = {
-    "Snakefile": "Snakefile",
-    "dvc.yaml": "dvc.yaml",
-    ".dvcignore": "workflow/project/dvcignore",
-    ".dvc/config": "workflow/project/dvc-config",
-    ".dvc/.gitignore": "workflow/project/dvc-gitignore",
-    ".gitignore": "workflow/project/gitignore",
-    "profiles": "workflow/profiles",
-}
-PRESETS = {
-    "demo": {"params.yaml": "workflow/presets/demo.yaml", "data/demo": "data/demo"},
-    "paper": {"params.yaml": "workflow/presets/paper.yaml"},
-}
-_SETS_CORES = re.compile(r"-[a-z]*[cj](\d*|all)|--(cores|jobs|profile|executor)(=.*)?")
+from spoofgauge.errors import SpoofgaugeError
 
 
 def init(folder: Path, preset: str) -> None:
-    files = PROJECT_FILES | PRESETS[preset]
-    if taken := [name for name in files if (folder / name).exists() and name != ".gitignore"]:
-        raise SpoofgaugeError(f"{folder} already has {some(taken)}, and nothing was changed. Choose another folder.")
-    for name, origin in files.items():
-        source, target = paths.TEMPLATE / origin, folder / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if source.is_dir():
-            shutil.copytree(source, target, copy_function=shutil.copyfile)
-        else:
-            target.write_bytes((target.read_bytes() + b"\n" if target.exists() else b"") + source.read_bytes())
-    # DVC keeps its versions in git.
-    if shutil.which("git") and not any(
-        (parent / ".git").exists() for parent in (folder.resolve(), *folder.resolve().parents)
-    ):
-        subprocess.run(["git", "init", "--quiet"], cwd=folder, check=False)
+    from spoofgauge.project.scaffold import make_project
+
+    make_project(folder, preset)
     advice = "Set the corpora's paths in params.yaml, then call" if preset == "paper" else "Call"
     print(f"Made {folder}. {advice} `spoofgauge run` there.")
 
 
-def snakemake_command(options: list[str]) -> list[str]:
-    command = [sys.executable, "-m", "snakemake", *options]
-    if not any(map(_SETS_CORES.fullmatch, options)) and "SNAKEMAKE_PROFILE" not in os.environ:
-        command += ["--cores", "all"]
-    # A folder with only params.yaml is a project too.
-    if not Path("Snakefile").is_file():
-        command += ["--snakefile", str(paths.TEMPLATE / "Snakefile")]
-    if not Path("profiles/default").is_dir():
-        command += ["--workflow-profile", str(paths.TEMPLATE / "workflow" / "profiles" / "default")]
-    return command
+def run(params: Path, options: list[str]) -> None:
+    from spoofgauge.project.launch import launch
+
+    launch(params, options)
 
 
-def run(options: list[str]) -> None:
-    os.execv(sys.executable, snakemake_command(options))
+def export(
+    params: Path, folder: Path, corpus: str | None, chosen: list[str], form: Literal["shards", "flac"], sample_rate: int
+) -> None:
+    from spoofgauge.project import exporting
+    from spoofgauge.project.params import read_params
+
+    written = exporting.export(read_params(params), folder, corpus, chosen, form, sample_rate)
+    print(f"Wrote {written.clips:,} clips under {len(written.conditions)} conditions to {folder}.")
+
+
+def verify(params: Path, folder: Path | None, repair: bool) -> None:
+    from spoofgauge.project.params import read_params
+    from spoofgauge.project.verify import export_faults, project_faults, rebuild
+
+    given = None if folder else read_params(params)
+    count, faults = export_faults(folder) if folder else project_faults()
+    for _, cause in faults:
+        print(cause)
+    if not faults:
+        print(f"All {count:,} shards and tables are whole.")
+    elif given and repair:
+        rebuild(given, faults)
+        print(f"Rebuilt {len(faults):,}.")
+    else:
+        remedy = "`spoofgauge verify --repair` rebuilds them." if given else "Fetch them again."
+        raise SpoofgaugeError(f"{len(faults):,} of {count:,} are damaged. {remedy}")
+
+
+def prune(params: Path, delete: bool) -> None:
+    from spoofgauge.project import prune as pruning
+    from spoofgauge.project.lock import take_lock
+
+    total_mb = 0.0
+    with take_lock():
+        unused = pruning.unused_files(params)
+        for folder, files in unused.items():
+            size_mb = sum(file.stat().st_size for file in files) / 1e6
+            print(f"{size_mb:10,.1f} MB  {len(files):6,} files in {folder}")
+            total_mb += size_mb
+            if delete:
+                pruning.delete(files)
+    outcome = "Deleted" if delete else "`spoofgauge prune --delete` would delete"
+    print(f"{outcome} {total_mb:,.1f} MB." if unused else "Nothing to prune.")

@@ -20,7 +20,6 @@ from spoofgauge.metrics import evaluate
 from spoofgauge.models.architectures import ARCHITECTURES
 from spoofgauge.models.checkpoint_info import CHECKPOINT, CURVES
 from spoofgauge.models.training import Trainer, best_epoch
-from spoofgauge.project.process_tuning import reuse_freed_memory
 from spoofgauge.storage.files import write_text
 
 
@@ -37,7 +36,6 @@ def train_detector(
     hyperparameters, augment = settings.train.hyperparameters(settings.architecture), settings.train.augment
     workers = torch.get_num_threads() - 1
     if best_device().type == "cpu":
-        reuse_freed_memory()
         workers //= 4  # the network needs the cores more
         micro_batch_size = hyperparameters.micro_batch_size or ARCHITECTURES[settings.architecture].cpu_micro_batch
         hyperparameters = replace(hyperparameters, micro_batch_size=micro_batch_size)

@@ -44,6 +44,7 @@ class ShardClips:
 
     def __post_init__(self) -> None:
         index = pl.concat(shards.read_index(tar).with_columns(tar=number) for number, tar in enumerate(self.tars))
+        index = index.sort("group", "id")  # so that the order does not depend on the shards
         # Plain arrays, because polars cannot be used in a forked worker.
         self._columns = {name: index[name].to_numpy() for name in index.columns}
 

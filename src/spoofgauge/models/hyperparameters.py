@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+REVISION = 2  # raise it when training gives other weights from the same clips; it is part of the cache key
+
 
 @dataclass(frozen=True)
 class Hyperparameters:

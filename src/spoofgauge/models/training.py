@@ -20,7 +20,6 @@ from spoofgauge.models.networks.base import Network, log_odds
 from spoofgauge.progress import say, track
 from spoofgauge.storage.files import atomic
 
-REVISION = 2  # raise it when the loop trains other weights from the same clips; it is part of the cache key
 _NORMS = (nn.BatchNorm1d, nn.BatchNorm2d)
 
 Batch = tuple[NDArray[np.float32], NDArray[np.int64]]  # windows, and 1 for each that is genuine

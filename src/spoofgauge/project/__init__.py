@@ -1,1 +1,1 @@
-"""From params.yaml to a plan of keyed jobs, and the function behind each rule. Paths start at the project folder."""
+"""A study as cached jobs: keys, storage and scheduling. Paths start at the project folder."""

@@ -1,7 +1,6 @@
-"""An export: chosen conditions of one corpus as a self-describing dataset, and reading one back."""
+"""The format of an export: chosen conditions of one corpus as a self-describing dataset."""
 
 import json
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
@@ -9,14 +8,15 @@ from typing import Any, Literal
 import polars as pl
 from pydantic import BaseModel, Field, ValidationError
 
+from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.corpora.labels import FAKE, GENUINE
-from spoofgauge.corruptions.levels import label
+from spoofgauge.corruptions.levels import Level, label
 from spoofgauge.corruptions.recipe import CLEAN, Recipe
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.storage import parquet, shards
-from spoofgauge.storage.files import check_format, read_text, safe_name
+from spoofgauge.storage.files import check_format, key, read_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DESCRIPTION, MANIFEST = "dataset.json", "manifest.parquet"
 
 
@@ -24,7 +24,9 @@ class ExportedCondition(BaseModel):
     name: str = Field(pattern=r"^[A-Za-z0-9][\w.+-]*$")  # a folder of the export, and never a way out of it
     corruption: str
     level: str
-    steps: list[dict[str, Any]]
+    steps: list[dict[str, Any]]  # without paths and secrets
+    steps_key: str | None = None  # of the steps as they were given; version 1 has them whole instead
+    revisions: list[int] | None = None  # of each step; in version 1 all are 1
     visqol: float | None
 
 
@@ -35,16 +37,25 @@ class Export(BaseModel):
     source: str | None
     licence: str | None
     seed: int
+    sample_rate: int = SAMPLE_RATE
     clips: int
     shards: int = Field(ge=1, le=100_000)
     conditions: list[ExportedCondition]
     identities: dict[str, str]  # of the weights, recordings and code that the corruptions used
     versions: dict[str, str]
 
-    def holds(self, recipe: Recipe) -> bool:
-        """Whether every level of `recipe` is here, made with the same settings."""
-        made = {(c.corruption, c.level): c.steps for c in self.conditions}
-        return all(made.get((recipe.name, label(level))) == steps_of(recipe) for level in recipe.levels)
+    def find(self, recipe: Recipe, level: Level) -> ExportedCondition | None:
+        """This level of `recipe`, if it was made with the same settings."""
+        for condition in self.conditions:
+            made = (condition.corruption, condition.level, condition.steps_key or key(condition.steps))
+            if made == (recipe.name, label(level), key(steps_of(recipe))):
+                return condition
+        return None
+
+    def holds(self, recipe: Recipe, level: Level) -> bool:
+        """Whether it has this condition as this release would make it."""
+        found = self.find(recipe, level)
+        return found is not None and (found.revisions or [1] * len(found.steps)) == revisions_of(recipe)
 
     def tars(self, root: Path, condition: str) -> list[Path]:
         return [root / condition / f"{number:05d}.tar" for number in range(self.shards)]
@@ -52,6 +63,10 @@ class Export(BaseModel):
 
 def steps_of(recipe: Recipe) -> list[dict[str, Any]]:
     return [asdict(step) for step in recipe.steps]
+
+
+def revisions_of(recipe: Recipe) -> list[int]:
+    return [step.entry.revision for step in recipe.steps]
 
 
 def read_export(root: Path) -> Export:
@@ -74,28 +89,6 @@ def exported_clips(root: Path) -> pl.DataFrame:
     agrees = set(clips.columns) >= {"id", "digest"} and clips["id"].equals(index["id"])
     if not agrees or index["id"].is_duplicated().any() or not index["label"].is_in([GENUINE, FAKE]).all():
         raise SpoofgaugeError(f"the clips of {root} are not those that its manifest lists. Fetch it again.")
-    return index.select(*shards.DESCRIPTION, "samples", path=pl.lit(""), split=pl.lit("test"), digest=clips["digest"])
-
-
-def write_audio(folder: Path, export: Export, tars: Mapping[str, Sequence[Path]]) -> None:
-    """Copy each condition's clips into `folder`, checking them on the way."""
-    for condition, sources in tars.items():
-        place = folder / condition if export.form == "shards" else folder / condition / "flac"
-        place.mkdir(parents=True)
-        for source, target in zip(sources, export.tars(folder, condition), strict=True):
-            clips = shards.read_index(source).iter_rows(named=True)
-            if export.form == "shards":
-                with shards.ShardWriter(target, labelled=True) as writer:
-                    for clip in clips:
-                        writer.add_flac(clip, shards.read_flac(source, clip))
-            else:
-                for clip in clips:
-                    (place / f"{safe_name(clip['id'])}.flac").write_bytes(shards.read_flac(source, clip))
-    if export.form == "flac":
-        clips = pl.concat(map(shards.read_index, tars[CLEAN])).iter_rows(named=True)
-        (folder / "protocol.txt").write_text("".join(map(_protocol_line, clips)))
-
-
-def _protocol_line(clip: Mapping[str, Any]) -> str:
-    speaker, generator = (safe_name(clip[name]) if clip[name] else "-" for name in ("speaker", "generator"))
-    return f"{speaker} {safe_name(clip['id'])} - {generator} {'bonafide' if clip['label'] == GENUINE else 'spoof'}\n"
+    samples = pl.col("samples") * SAMPLE_RATE // pl.col("sample_rate")
+    listed = index.select(*shards.DESCRIPTION, samples, path=pl.lit(""), split=pl.lit("test"))
+    return listed.hstack(clips.select("digest", "^by_.*$")).sort("group", "id")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from spoofgauge.corpora import AnyCorpus
@@ -18,24 +18,43 @@ from spoofgauge.study.settings import StudySettings, require_known
 
 class Params(StudySettings):
     corpora: dict[str, AnyCorpus] = Field(min_length=1)
-    detectors: dict[str, DetectorSettings] = Field(min_length=1)
+    detectors: dict[str, DetectorSettings] = Field(default_factory=dict)
     shard_size: PositiveInt = 500
+    store_audio: bool = True
+    results: str = Field("results", min_length=1)
+
+    @field_validator("detectors", mode="before")
+    @classmethod
+    def _none_yet(cls, given: object) -> object:
+        return given or {}
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         for name, corpus in self.corpora.items():
             require_known(f"corpora.{name}.corruptions", "corruption", corpus.corruptions, self.recipes)
-        for name, detector in self.detectors.items():
-            if isinstance(detector, ArchitectureSettings) and not detector.checkpoint:
-                require_known(f"detectors.{name}.train", "corpus", [self.training(name).corpus or ""], self.corpora)
+        for name in self.trained_detectors:
+            require_known(f"detectors.{name}.train", "corpus", [self.training(name).corpus or ""], self.corpora)
         self.check_studies(self.tested_corpora, self.detectors)
         if not self.tested_corpora:
             raise SpoofgaugeError("every corpus has `split: train`. Add one to test on.")
         return self
 
     @property
+    def results_folder(self) -> Path:
+        return Path(self.results).expanduser()
+
+    @property
     def tested_corpora(self) -> list[str]:
         return [name for name, corpus in self.corpora.items() if corpus.split != "train"]
+
+    @property
+    def trained_detectors(self) -> dict[str, ArchitectureSettings]:
+        """Those that this project trains."""
+        return {
+            name: settings
+            for name, settings in self.detectors.items()
+            if isinstance(settings, ArchitectureSettings) and not settings.checkpoint
+        }
 
     def recipes_of(self, corpus: str) -> list[Recipe]:
         chosen = self.corpora[corpus].corruptions
@@ -43,7 +62,7 @@ class Params(StudySettings):
 
     def training(self, detector: str) -> TrainSettings:
         """A detector's training settings, with the corpus filled in where there is only one to choose."""
-        train = getattr(self.detectors[detector], "train", None) or TrainSettings()
+        train = self.trained_detectors[detector].train or TrainSettings()
         candidates = [
             name for name, corpus in self.corpora.items() if corpus.split != "test" and not corpus.is_all_test
         ]
@@ -53,6 +72,9 @@ class Params(StudySettings):
                 "split in `train`."
             )
         return train.model_copy(update={"corpus": train.corpus or candidates[0]})
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_unset=True)
 
 
 def read_params(path: Path) -> Params:

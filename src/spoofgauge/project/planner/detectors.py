@@ -1,85 +1,129 @@
-"""Plan a detector's training and scoring."""
+"""A detector's keys: that of its settings and files, of its training, and of the model that it stands for now."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
 
-from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
-from spoofgauge.detectors.kinds.scores import ScoresSettings
-from spoofgauge.detectors.settings import DetectorSettings
-from spoofgauge.models.architectures import ARCHITECTURES
-from spoofgauge.project import paths, sources
-from spoofgauge.project.plan import Job, Plan
-from spoofgauge.project.planner.audio import AudioPlanner, Variant, recipe_key
-from spoofgauge.project.sources import Source, Sources
-from spoofgauge.storage.files import key, safe_name
+from spoofgauge.audio.samples import SAMPLE_RATE
+from spoofgauge.detectors import detector as scoring
+from spoofgauge.detectors.inputs import Input
+from spoofgauge.detectors.kinds.base import Kind
+from spoofgauge.detectors.kinds.huggingface import HuggingFaceSettings
+from spoofgauge.models.checkpoint_info import CHECKPOINT
+from spoofgauge.models.hyperparameters import REVISION as TRAINING_REVISION
+from spoofgauge.project import paths
+from spoofgauge.project.identities import Identities, recipe_inputs, steps_as_keyed
+from spoofgauge.project.known_models import KnownModels, Model
+from spoofgauge.project.manifests import Manifest
+from spoofgauge.project.params import Params
+from spoofgauge.project.sharding import content_key
+from spoofgauge.project.tasks.detectors import Probed
+from spoofgauge.project.units import OUTDATED, Unit, Variant, scores_folder, stored_shards
+from spoofgauge.storage.files import key
 
-# Raise one when that stage's output changes. Each architecture has its own in the catalogue.
-TRAIN_REVISION, SCORE_REVISION = 1, 1
-_CHANGE_NO_SCORE = {"batch_size", "threads", "timeout_s", "threshold"}
-_STAND_FOR_CONTENT = {"files", "checkpoint", "onnx", "scores", "backbone", "huggingface", "size", "train"}
-
-
-def detector_sources(settings: DetectorSettings, found: Sources) -> list[Source]:
-    used = list(found.of_detector(settings))
-    if isinstance(settings, ArchitectureSettings) and settings.train and settings.train.augment:
-        used += [source for recipe in settings.train.augment.recipes for source in sources.of_recipe(recipe)]
-    return used
+UNPROBED, UNKNOWN_CHECKPOINT = Model(id="unprobed"), Model(id="of 0.1")
 
 
-class DetectorPlanner:
-    def __init__(self, name: str, plan: Plan, found: Sources, audio: AudioPlanner) -> None:
-        self.name, self.plan, self.found, self.audio = name, plan, found, audio
-        settings = plan.params.detectors[name]
-        self.needs_threshold = settings.threshold is None and not isinstance(settings, ScoresSettings)
-        used = {source.name: found.identity(source) for source in detector_sources(settings, found)}
-        described = settings.model_dump(exclude=_CHANGE_NO_SCORE | _STAND_FOR_CONTENT, exclude_defaults=True)
-        # Even at their default, these override what a checkpoint says of itself.
-        network = settings if isinstance(settings, ArchitectureSettings) else None
-        described |= network.declared_window() if network and network.checkpoint else {}
-        precision = described.pop("precision", None)
-        revision = ARCHITECTURES[network.architecture].revision if network else 0
-        content = key(settings.kind, described, revision, list(used.values()))
+@dataclass(eq=False)
+class PlannedDetector:
+    name: str
+    settings: Kind
+    key: str
+    model: Model | None  # none until it has been trained
+    inputs: list[str]
+    training: Path | None = None  # the folder of the checkpoint that this project trains
+    absence: str = ""  # why it cannot score here
+    probed: Probed = field(default_factory=Probed)
+    _stored: dict[Variant, set[str]] = field(default_factory=dict)
 
-        self._weights_mb = sum(map(found.size_bytes, used)) // 2**20
-        self._common = Job(
-            "import_scores" if isinstance(settings, ScoresSettings) else "score", "", detector=name, sources=list(used)
-        )
-        self._common.threads, self._common.memory_mb = (
-            getattr(settings, "threads", None) or 1,
-            1500 + 3 * self._weights_mb,
-        )
-        if network and not network.checkpoint:
-            content = self._add_training(network.architecture, content)
-            self._common.inputs, self._common.sources = {"checkpoint": [content]}, []
-        self._folder = paths.SCORES / f"{safe_name(name)}-{key(content, precision, plan.params.seed, SCORE_REVISION)}"
+    @cached_property
+    def folder(self) -> Path:
+        return scores_folder(self.name, self.key, self.model.id if self.model else "")
 
-    def _add_training(self, architecture: str, network_key: str) -> str:
-        train, seed = self.plan.params.training(self.name), self.plan.params.seed
-        data = [self.audio.clean(str(train.corpus), split) for split in ("train", "validation")]
-        augment = train.augment and (
-            train.augment.probability,
-            [recipe_key(r, self.found) for r in train.augment.recipes],
-        )
-        content = key(
-            network_key,
-            asdict(train.hyperparameters(architecture)),
-            augment,
-            [part.key for part in data],
-            seed,
-            TRAIN_REVISION,
-        )
-        output = paths.CHECKPOINTS / f"{safe_name(self.name)}-{content}"
-        job = Job(
-            "train", str(output), {part.split: part.shards for part in data}, str(train.corpus), detector=self.name
-        )
-        job.sources, job.threads = self._common.sources, train.threads
-        job.memory_mb, job.disk_bytes = 4000 + 6 * self._weights_mb, self._weights_mb * 2**20
-        return self.plan.add(job)
+    @property
+    def is_unprobed(self) -> bool:
+        return self.model is UNPROBED and not self.absence
 
-    def add_scores(self, variant: Variant) -> None:
-        name = safe_name(variant.corruption) + ("" if variant.split == "test" else f"_{variant.split}")
-        output = self._folder / safe_name(variant.corpus) / f"{name}-{variant.key}.parquet"
-        inputs = self._common.inputs | {"shards": variant.shards}
-        if self._common.rule == "import_scores":
-            inputs = {"manifest": [str(self.audio.manifests[variant.corpus].path)]}
-        job = replace(self._common, output=str(output), inputs=inputs)
-        self.plan.add(replace(job, corpus=variant.corpus, split=variant.split, corruption=variant.corruption))
+    def stored(self, variant: Variant) -> set[str]:
+        if variant not in self._stored:
+            self._stored[variant] = stored_shards(self.folder / variant.folder)
+        return self._stored[variant]
+
+    def stored_as(self, unit: Unit) -> str | None:
+        """The name of its scores of `unit`. Outdated ones stand in only where it cannot make them again."""
+        names = [unit.shard, unit.shard + OUTDATED] if self.absence else [unit.shard]
+        return next((name for name in names if name in self.stored(unit.variant)), None)
+
+
+def detector_inputs(name: str, params: Params, identities: Identities) -> list[Input]:
+    augment = params.training(name).augment if name in params.trained_detectors else None
+    of_augment = [source for recipe in (augment.recipes if augment else ()) for source in recipe_inputs(recipe)]
+    return [*identities.among(params.detectors[name].inputs()), *of_augment]
+
+
+def detector_rate(name: str, params: Params, identities: Identities) -> int:
+    """A model's files may be what says it, so it is remembered for where they are not."""
+    inputs = detector_inputs(name, params, identities)
+    settings = params.detectors[name]
+    if not isinstance(settings, HuggingFaceSettings):
+        return settings.rate_hz()
+    memory = f"rate of {key(list(map(identities.of, inputs)))}"
+    if memory not in identities.remembered:
+        if any(source.name in identities.absent for source in inputs):
+            return SAMPLE_RATE  # at which 0.1, which remembered none, made all audio
+        identities.remembered[memory] = str(settings.rate_hz())
+    return int(identities.remembered[memory])
+
+
+def plan_detector(
+    name: str,
+    params: Params,
+    identities: Identities,
+    manifests: dict[str, Manifest],
+    models: KnownModels,
+    probed: Probed | None,
+) -> PlannedDetector:
+    settings, inputs = params.detectors[name], detector_inputs(name, params, identities)
+    described = settings.scoring_settings()
+    precision = described.pop("precision", None)  # no part of training
+    content = key(described, list(map(identities.of, inputs)))
+    training = None
+    if name in params.trained_detectors:
+        content = _training_key(content, name, params, identities, manifests)
+        content = identities.remembered.get(f"training {content}", content)  # an earlier release's, that was taken over
+        training = paths.keyed_folder(paths.CHECKPOINTS, name, content)
+    content = key(content, precision, params.seed, scoring.REVISION)
+    planned = PlannedDetector(name, settings, content, Model(id=""), [source.name for source in inputs], training)
+    if training:
+        is_here = (training / CHECKPOINT).is_file()
+        planned.model = Model(id=identities.digest(training / CHECKPOINT)) if is_here else models.latest(content)
+        if planned.model and not is_here:
+            planned.absence = f"{training} is missing"
+            if planned.model is not UNKNOWN_CHECKPOINT and not _has_scores(name, content, planned.model):
+                planned.model, planned.absence = None, ""
+        return planned
+    planned.absence = next((f"it lacks the {source}" for source in planned.inputs if source in identities.absent), "")
+    if settings.is_own_code():
+        planned.probed = probed or Probed()
+        behaviour = planned.probed.behaviour
+        planned.model = models.behaving_as(content, behaviour) if behaviour else models.latest(content) or UNPROBED
+        if planned.probed.is_absent:
+            planned.absence = planned.probed.fault
+    return planned
+
+
+def _has_scores(name: str, detector_key: str, model: Model) -> bool:
+    return any(scores_folder(name, detector_key, model.id).rglob("*.parquet"))
+
+
+def _training_key(
+    network: str, name: str, params: Params, identities: Identities, manifests: dict[str, Manifest]
+) -> str:
+    train = params.training(name)
+    data = [content_key(manifests[str(train.corpus)].split(split)) for split in ("train", "validation")]
+    augment = train.augment and (
+        train.augment.probability,
+        [(recipe.name, recipe.levels, steps_as_keyed(recipe, identities)) for recipe in train.augment.recipes],
+    )
+    hyperparameters = asdict(train.hyperparameters(params.trained_detectors[name].architecture))
+    return key(network, hyperparameters, augment, data, params.seed, TRAINING_REVISION)

@@ -1,0 +1,88 @@
+"""Plan the report: which stored files it is made from, and whether the results are already those."""
+
+import hashlib
+from pathlib import Path
+
+from spoofgauge.corpora.labels import GENUINE
+from spoofgauge.models.checkpoint_info import CURVES
+from spoofgauge.project import paths
+from spoofgauge.project.job import Job, Needs
+from spoofgauge.project.planner import costs
+from spoofgauge.project.planner.detectors import PlannedDetector
+from spoofgauge.project.planner.grids import Column, Grid
+from spoofgauge.project.planner.plan import Plan
+from spoofgauge.project.results_folder import curves_name
+from spoofgauge.project.tasks.report import Report, Stored, StoredCorpus, StoredScores
+from spoofgauge.storage.files import stamp
+
+
+def report_job(plan: Plan) -> tuple[Job, str]:
+    """With the fingerprint of all that it is made from, spoofgauge's own code included."""
+    corpora = {name: _stored_corpus(plan, name) for name in plan.params.tested_corpora}
+    curves = {curves_name(name): d.training / CURVES for name, d in plan.detectors.items() if d.training}
+    task = Report(corpora=corpora, curves=curves, identities=_identities(plan))
+    files = [file for stored in corpora.values() for file in stored.files()]
+    files += [file for file in paths.PACKAGE.rglob("*") if file.suffix in (".py", ".jinja", ".css", ".js")]
+    fingerprint = hashlib.sha256((task.model_dump_json() + plan.params.as_json()).encode())
+    for file in (*files, *filter(Path.is_file, curves.values())):
+        fingerprint.update(stamp(file).encode())
+    task = task.model_copy(update={"fingerprint": fingerprint.hexdigest()})
+    return Job(rule="report", number=0, tasks=[task], needs=report_needs(plan)), task.fingerprint
+
+
+def report_needs(plan: Plan) -> Needs:
+    clips = sum(len(plan.manifests[corpus].split("test")) for corpus in plan.params.tested_corpora)
+    return costs.of_report(clips, max(len(grid.columns) for grid in plan.grids.values()), len(plan.detectors))
+
+
+def stored_scores(detector: PlannedDetector, grid: Grid, column: Column) -> Stored:
+    units = (grid.unit(column, shard) for shard in grid.shards)
+    names = [detector.stored_as(unit) or unit.shard for unit in units]
+    return Stored(folder=detector.folder / column.variant.folder, shards=names)
+
+
+def _stored_corpus(plan: Plan, corpus: str) -> StoredCorpus:
+    grids = [grid for grid in plan.grids.values() if grid.corpus == corpus]
+    tests = [grid for grid in grids if grid.split == "test"]
+    detectors = {}
+    for name, detector in plan.detectors.items():
+        heard = {grid.split: grid for grid in grids if detector in plan.listeners(grid)}
+        test, validation = heard["test"], heard.get("validation")
+        detectors[name] = StoredScores(
+            sample_rate=test.sample_rate,
+            conditions={column.variant.condition: stored_scores(detector, test, column) for column in test.columns},
+            validation=validation and stored_scores(detector, validation, validation.clean),
+            notes=_notes(plan, detector, corpus),
+        )
+    return StoredCorpus(
+        manifest=plan.manifests[corpus].path,
+        quality={
+            grid.sample_rate: {
+                column.variant.condition: Stored(
+                    folder=column.variant.quality_folder, shards=[grid.unit(column, s).shard for s in grid.shards]
+                )
+                for column in grid.columns
+            }
+            for grid in tests
+        },
+        detectors=detectors,
+        examples=_examples(tests[0]) if plan.params.report.audio else {},
+    )
+
+
+def _examples(grid: Grid) -> dict[str, Path]:
+    shard = next((shard for shard in grid.shards if GENUINE in shard.clips["label"]), grid.shards[0])
+    units = {column: grid.unit(column, shard) for column in grid.columns}
+    return {column.variant.condition: unit.tar for column, unit in units.items() if unit.shard in column.audio}
+
+
+def _notes(plan: Plan, detector: PlannedDetector, corpus: str) -> list[str]:
+    return ["it is not on this machine, so its stored scores are used."] if detector.absence else []
+
+
+def _identities(plan: Plan) -> dict[str, str]:
+    used = {name for detector in plan.detectors.values() for name in detector.inputs}
+    used |= {name for grid in plan.grids.values() for column in grid.columns for name in column.inputs[1:]}
+    shown = {name: plan.identities.remembered[name] for name in sorted(used)}
+    shown |= {f"model {name}": d.model.id[:12] for name, d in plan.detectors.items() if d.model and d.model.id}
+    return shown | {f"corpus {name}": each.path.stem.rpartition("-")[2] for name, each in plan.manifests.items()}

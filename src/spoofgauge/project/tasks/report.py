@@ -1,0 +1,156 @@
+"""The task that gathers the stored units, and publishes the results."""
+
+import json
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from spoofgauge.audio.samples import Audio
+from spoofgauge.corpora.labels import GENUINE
+from spoofgauge.corruptions.recipe import CLEAN
+from spoofgauge.detectors.kinds.base import OwnOutput
+from spoofgauge.errors import some
+from spoofgauge.project.manifests import read_manifest
+from spoofgauge.project.params import Params
+from spoofgauge.project.results_folder import ResultsFolder
+from spoofgauge.project.tasks.base import Context, Task
+from spoofgauge.project.units import OUTDATED, read_table
+from spoofgauge.storage import shards
+from spoofgauge.study.conditions import conditions_of
+from spoofgauge.study.measurements import EXAMPLE_S, DetectorScores, Examples, Measurements, Quality
+from spoofgauge.study.steps import in_order
+from spoofgauge.study.thresholds import LabelledScores
+
+if TYPE_CHECKING:
+    from spoofgauge.study.results import Results
+
+
+class Stored(BaseModel):
+    """The quality or the scores of one condition, over all shards."""
+
+    folder: Path
+    shards: list[str]
+
+    def files(self) -> list[Path]:
+        return [self.folder / f"{shard}.parquet" for shard in self.shards]
+
+    def read(self, kind: str, clips: pl.DataFrame) -> pl.DataFrame:
+        parts = (read_table(file, kind)[0] for file in self.files())
+        return in_order(pl.concat(parts, how="diagonal"), clips, f"{kind} in {self.folder}")
+
+    def labelled(self, clips: pl.DataFrame) -> LabelledScores:
+        return LabelledScores(self.read("scores", clips)["score"].to_numpy(), (clips["label"] == GENUINE).to_numpy())
+
+
+class StoredScores(BaseModel):
+    sample_rate: int
+    conditions: dict[str, Stored]
+    validation: Stored | None
+    notes: list[str]
+
+
+class StoredCorpus(BaseModel):
+    manifest: Path
+    quality: dict[int, dict[str, Stored]]  # by sample rate and condition
+    detectors: dict[str, StoredScores]
+    examples: dict[str, Path]  # the tar of one shard under each condition, as far as they are here
+
+    def files(self) -> list[Path]:
+        tables = [stored for by_condition in self.quality.values() for stored in by_condition.values()]
+        for scores in self.detectors.values():
+            tables += filter(None, [*scores.conditions.values(), scores.validation])
+        return [self.manifest, *(file for stored in tables for file in stored.files())]
+
+
+class Report(Task, frozen=True):
+    kind: Literal["report"] = "report"
+    corpora: dict[str, StoredCorpus]
+    curves: dict[str, Path]  # by their name among the results
+    identities: dict[str, str]
+    fingerprint: str = ""  # of all that the results are made from
+
+    def run(self, context: Context) -> None:
+        from spoofgauge.report.writing import write_results
+
+        params, folder = context.params, ResultsFolder(context.params)
+        with tempfile.TemporaryDirectory(dir=context.run_folder) as name:
+            staged = Path(name)
+            write_results(self.results(params), staged)
+            for published, curves in self.curves.items():
+                # The curves of a checkpoint that was not pulled stay as git has them.
+                if curves.is_file() or folder.shared.is_ours(published):
+                    (staged / published).parent.mkdir(exist_ok=True)
+                    shutil.copyfile(
+                        curves if curves.is_file() else params.results_folder / published, staged / published
+                    )
+            folder.publish(staged, self.fingerprint)
+
+    def results(self, params: Params) -> "Results":
+        from spoofgauge.study.results import analyse
+
+        measured = [_measurements(name, stored, params) for name, stored in self.corpora.items()]
+        return analyse(params, measured, json.loads(params.as_json()), self.identities)
+
+    def __str__(self) -> str:
+        return "the report"
+
+
+def _measurements(name: str, stored: StoredCorpus, params: Params) -> Measurements:
+    corpus = read_manifest(stored.manifest)
+    clips, validation = (corpus.clips.filter(split=split) for split in ("test", "validation"))
+    quality, detectors = {}, {}
+    for rate, by_condition in stored.quality.items():
+        quality[rate] = Quality.of((condition, each.read("quality", clips)) for condition, each in by_condition.items())
+    for detector, scores in stored.detectors.items():
+        settings = params.detectors[detector]
+        about = read_table(scores.conditions[CLEAN].files()[0], "scores")[1]
+        detectors[detector] = DetectorScores(
+            load=partial(_scores, scores, clips),
+            sample_rate=scores.sample_rate,
+            validation=scores.validation.labelled(validation) if scores.validation else None,
+            user_threshold=settings.threshold_in_log_odds(),
+            checkpoint_threshold=float(about["checkpoint_threshold"]) if "checkpoint_threshold" in about else None,
+            user_declares_scale=isinstance(settings, OwnOutput),
+            notes=[*scores.notes, *_outdated(scores)],
+        )
+    return Measurements(
+        corpus=name,
+        clips=clips,
+        conditions=conditions_of(params.recipes_of(name)),
+        quality=quality,
+        detectors=detectors,
+        resample_by=params.corpora[name].resample_by,
+        notes=corpus.notes,
+        examples=Examples({name: _example(tar) for name, tar in stored.examples.items()}, min(quality)),
+    )
+
+
+def _scores(stored: StoredScores, clips: pl.DataFrame) -> dict[str, NDArray[np.float64]]:
+    return {condition: each.read("scores", clips)["score"].to_numpy() for condition, each in stored.conditions.items()}
+
+
+def _outdated(stored: StoredScores) -> list[str]:
+    conditions: dict[str, list[str]] = {}
+    for condition, each in stored.conditions.items():
+        marked = (file for file in each.files() if file.stem.endswith(OUTDATED))
+        for cause in {read_table(file, "scores")[1].get("outdated", "its audio is that of 0.1") for file in marked}:
+            conditions.setdefault(cause, []).append(condition)
+    return [
+        f"a fix has outdated its scores under {some(names, 12)}: {cause}. They are made again where the corpus and "
+        "the detector are."
+        for cause, names in sorted(conditions.items())
+    ]
+
+
+def _example(tar: Path) -> Audio:
+    """A genuine clip, if the shard has one."""
+    index = shards.read_index(tar)
+    clip = index.row((index["label"] == GENUINE).arg_max() or 0, named=True)
+    return shards.read_clip(tar, clip)[: EXAMPLE_S * clip["sample_rate"]].copy()
