@@ -18,7 +18,7 @@ from spoofgauge.detectors.kinds.base import Kind, OwnOutput
 from spoofgauge.detectors.loading import settings_for
 from spoofgauge.detectors.probes import probe
 from spoofgauge.detectors.settings import KINDS
-from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.parallel import usable_cores, worker_processes
 from spoofgauge.progress import bar
 from spoofgauge.report.results import Results
@@ -59,6 +59,9 @@ class Measuring:
             for name, value in given.items()
             if name not in (*StudySettings.model_fields, *_CHANGE_NO_RESULT)
         }
+        known = {*StudySettings.model_fields, *(name for kind in KINDS for name in kind.model_fields)}
+        for name in own.keys() - known:
+            raise unknown("setting", name, sorted(known))
         self._given = {name: value for name, value in given.items() if name in StudySettings.model_fields}
         self.settings = StudySettings.check(self._given, "measure")
         self._models = {name: _described(model, own) for name, model in _by_name(models).items()}

@@ -57,4 +57,4 @@ ARCHITECTURES = {
     "clap": Architecture(_FOUNDATION, _FINE_TUNE, 4, 2, 0.075, 0.001, (8_000, 160_000), "laion/clap-htsat-unfused"),
     "whisper": Architecture(_FOUNDATION, _FINE_TUNE, 8, 4, 0.18, 0.001, backbone="openai/whisper-small"),
 }
-WHISPER_SIZES = ("tiny", "base", "small", "medium", "large")
+WHISPER_SIZES = {"tiny": 0.1, "base": 0.25, "small": 1, "medium": 3.5, "large": 7}  # and the time that each takes

@@ -1,7 +1,7 @@
 """A run: rounds of jobs, each planned from what the last one found out."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -82,7 +82,7 @@ class Run:
             folder.mkdir(parents=True, exist_ok=True)  # DVC wants every declared output
         yield self._packed(work.steps)
         if work.faults:
-            raise SpoofgaugeError("\n".join(f"probing {name}: {fault}" for name, fault in work.faults.items()))
+            raise SpoofgaugeError(self.failures([f"probing {name}: {fault}" for name, fault in work.faults.items()]))
         self.plan = project.plan() if work.steps else work.plan
         project.save(self.plan, self._params_file)
         if self.goal.reports:
@@ -110,8 +110,9 @@ class Run:
         if failed:
             raise SpoofgaugeError(self.failures())
 
-    def failures(self) -> str:
-        messages = sorted(line for file in self.folder.glob("*.failed") for line in file.read_text().split("\0"))
+    def failures(self, others: Sequence[str] = ()) -> str:
+        of_jobs = (line for file in self.folder.glob("*.failed") for line in file.read_text().split("\0"))
+        messages = sorted([*others, *of_jobs])
         # One fault usually fails many jobs. Each message starts with the job's name.
         causes = {message.partition(": ")[2]: message for message in reversed(messages)}
         kept = (

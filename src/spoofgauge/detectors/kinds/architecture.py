@@ -86,7 +86,7 @@ class ArchitectureSettings(Listening):
 
     def seconds_per_window(self, on_gpu: bool = False) -> float:
         entry = ARCHITECTURES[self.architecture]
-        return entry.gpu_window_s if on_gpu else entry.cpu_window_s
+        return (entry.gpu_window_s if on_gpu else entry.cpu_window_s) * WHISPER_SIZES[self.size or "small"]
 
     def with_checkpoint(self, path: Path) -> Self:
         """The same detector, once it has been trained."""

@@ -51,7 +51,8 @@ class PlannedDetector:
 
     def stored_as(self, unit: Unit) -> str | None:
         """The name of its scores of `unit`. Outdated ones stand in only where it cannot make them again."""
-        names = [unit.shard, unit.shard + OUTDATED] if self.absence else [unit.shard]
+        may_be_absent = self.absence or (self.settings.is_own_code() and not self.probed.behaviour)
+        names = [unit.shard, unit.shard + OUTDATED] if may_be_absent else [unit.shard]
         return next((name for name in names if name in self.stored(unit.variant)), None)
 
 
