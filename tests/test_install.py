@@ -50,5 +50,5 @@ def test_init_and_run_from_an_installed_package(project, tmp_path, origin):
     for command in (["snakemake", "--cores", "all"], ["dvc", "repro"]):
         shutil.rmtree(project.root / "results")
         project.call(python, "-m", *command, **variables)
-        assert "Ranking on demo" in (project.root / "results" / "report.html").read_text()
+        assert "Ranking <small>demo" in (project.root / "results" / "report.html").read_text()
     assert set(project.stored()) == stored

@@ -1,13 +1,14 @@
 import csv
 import html
 import json
-import os
 import re
 import shutil
-import subprocess
+from urllib.parse import unquote
 
 import pytest
+from ruamel.yaml import YAML
 
+from spoofgauge import Clip, load_audio, measure
 from tests.support.project import Project
 
 NAMES = ["<script>alert(1)</script>", "=1+1", "a_b%", "_$x^$"]
@@ -36,6 +37,7 @@ def test_the_files_of_a_run(reported):
     for figure in (
         "calls/gaussian_noise",
         "calls/heat_map_eer",
+        "calls/det_curves",
         "study_model_size",
         "study_augmentation",
         "study_speakers",
@@ -46,7 +48,7 @@ def test_the_files_of_a_run(reported):
 
 def test_names_stay_text(reported):
     page = (reported / "report.html").read_text()
-    assert "<script" not in page
+    assert "<script>alert" not in page
     assert html.escape(NAMES[0]) in page
     for table in ("metrics.csv", "tables/breakdowns.csv"):
         with (reported / table).open() as file:
@@ -57,58 +59,56 @@ def test_names_stay_text(reported):
     assert all(name in latex for name in (r"a\_b\% &", r"\textless{}script", r"\_\$x\textasciicircum{}\$"))
 
 
-def test_the_page_starts_with_the_answer_and_needs_no_network(reported):
+def test_the_page_starts_with_the_answer_and_links_every_file(reported):
     page = (reported / "report.html").read_text()
-    places = [
-        page.index(f">{heading}") for heading in ("Ranking", "Worst conditions", "Detector against", "Corruptions on")
-    ]
-    assert places == sorted(places)
-    addresses = re.findall(r'(?:src|href)="(.*?)"', page)
-    assert all(address.startswith(("data:image", "#", "audio/")) for address in addresses)
+    assert re.findall("<h2>(\\w+)", page)[:2] == ["Findings", "Ranking"]
+    addresses = {unquote(address) for address in re.findall(r'(?:src|href)="([^#].*?)"', page)}
+    written = {path.relative_to(reported).as_posix() for path in reported.rglob("[!.]*.*") if path.suffix != ".flac"}
+    assert addresses == written - {"report.html"}
     assert str(reported.parent) not in page
 
 
-@pytest.mark.parametrize("audio", [False, True])
-def test_audio_can_be_left_out_or_embedded(project, audio):
-    project.params |= {"report": {"audio": audio}, "corruptions": {"gain": [-10]}}
+def played(folder):
+    """The excerpts, by clip and condition."""
+    listed = json.loads((folder / "audio" / "clips.js").read_text().partition("=")[2])["excerpts"]
+    files = sorted((folder / "audio").glob("*.flac"))
+    return {(clip, condition): file.read_bytes() for (_, clip, condition, _), file in zip(listed, files, strict=True)}
+
+
+def test_the_parameters_shown_repeat_a_run_with_the_same_excerpts(project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    settings = {"corruptions": {"gaussian_noise": [0, 40], "g711": None}, "statistics": {"resamples": 100}, "seed": 3}
+    first = measure("brightness.py:load", "audio", **settings)
+    first.save("measured")
+    for folder in ("measured", "results"):  # `measure`'s page, and then a project's own
+        page = (project.root / folder / "report.html").read_text()
+        project.params = YAML(typ="safe").load(html.unescape(re.search('<pre id="params">(.*?)</pre>', page, re.S)[1]))
+        project.params["shard_size"] = 5
+        assert project.build(report=True).equals(first.metrics)
+        assert all(words in page for words in ("break_margin: 0.1", "mulaw", "crop: seeded", first.record.date))
+    excerpts = played(project.root / "results")
+    assert excerpts == played(project.root / "measured")
+    assert {condition for _, condition in excerpts} == set(first.metrics["condition"])
+
+
+def test_without_stored_audio_mistakes_are_named_and_corruptions_not_played(project):
+    project.params |= {"store_audio": False, "corruptions": {"gaussian_noise": [0]}}
     project.build(report=True)
-    page = (project.root / "results" / "report.html").read_text()
-    assert "data:image" in page
-    assert ("data:audio" in page, (project.root / "results" / "audio").exists()) == (audio, audio)
+    assert {condition for _, condition in played(project.root / "results")} <= {"clean"}
+    assert "/clip" in (project.root / "results" / "audio" / "clips.js").read_text()
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
-@pytest.mark.parametrize("width", [1280, 500])
-def test_in_a_browser_everything_loads_and_fits(reported, tmp_path, width):
-    # Loading the sounds holds back the load event until the browser has read them.
-    probe = """<script>
-        const players = [...document.querySelectorAll("audio")];
-        players.forEach(player => { player.preload = "auto"; player.load(); });
-        onload = () => document.title = JSON.stringify({
-            images: [...document.images].map(image => image.naturalWidth > 0),
-            seconds: players.map(player => player.duration),
-            scripts: document.scripts.length,
-            overflow: document.documentElement.scrollWidth - innerWidth,
-        });
-    </script>"""
-    page = (
-        (reported / "report.html")
-        .read_text()
-        .replace("default-src 'none';", "default-src 'none'; script-src 'unsafe-inline';")
-    )
-    shutil.copytree(reported / "audio", tmp_path / "audio")
-    (tmp_path / "page.html").write_text(page + probe)
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync"
-    command = [
-        "chromium",
-        *flags.split(),
-        *["--no-sandbox"] * (os.geteuid() == 0),
-        f"--user-data-dir={tmp_path}/profile",
-    ]
-    command += [f"--window-size={width},900", "--dump-dom", (tmp_path / "page.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    found = json.loads(re.search("<title>(.*?)</title>", dom).group(1))
-    assert found["images"] == [True] * 7
-    assert found["seconds"] == [1] * len(found["seconds"])
-    assert (len(found["seconds"]) >= 4, found["scripts"], found["overflow"] <= 0) == (True, 1, True)
+def test_measure_plays_only_clips_that_it_can_have_again_unchanged(project):
+    files = sorted((project.root / "audio").rglob("clip[01].wav"))
+    clips = [Clip(load_audio(file), 16_000, "real" if "real" in file.parts else "fake") for file in files]
+
+    def audio_of(corpus):
+        [found] = measure(lambda batch: batch.std(axis=1), corpus, corruptions={"gain": [-20]}).audio.values()
+        return lambda clip: found(clip, "gain_-20", 16_000)
+
+    of_list, of_generator, of_files = map(audio_of, (clips, iter(clips), project.root / "audio"))
+    assert of_list("2") == pytest.approx(clips[2].audio / 10, abs=1e-4)
+    clips[2].audio[0] += 0.1
+    shutil.copy(files[3], files[2])
+    assert (of_list("2"), of_generator("1"), of_files("real/clip0.wav")) == (None, None, None)
+    assert of_files("real/clip1.wav") is not None

@@ -17,7 +17,7 @@ from spoofgauge.report.corpus_results import by_corpus
 from spoofgauge.report.names import planned_files
 from spoofgauge.report.writing import write_results
 from spoofgauge.study.conditions import conditions_of
-from spoofgauge.study.measurements import Examples, Measurements
+from spoofgauge.study.measurements import Measurements
 from spoofgauge.study.privacy import public_settings, public_text
 from spoofgauge.study.results import analyse
 from spoofgauge.study.settings import StudySettings
@@ -41,7 +41,7 @@ def made_up(**settings):
         quality={16_000: quality_of(conditions, [4] * len(conditions))},
         detectors={name: scores_of(conditions, scores) for name in ("=1+1", "'=1+1", "<b>")},
         notes=["It was fetched from https://alice:hunter2@example.org/hunter2?key=hunter2 to /home/alice/calls."],
-        examples=Examples({c.name: np.full(6 * 22_050, 0.25, np.float32) for c in conditions}, 22_050),
+        audio_of=lambda clip, _, rate: np.full(6 * rate, 0.25, np.float32) if clip.startswith("/home") else None,
     )
     return settings, Results.of(analyse(settings, [measurements], PARAMS, {"file /home/alice/mine.py": "abc"}))
 
@@ -60,14 +60,16 @@ def saved(tmp_path_factory):
 
 def test_the_planned_files_are_those_written(saved):
     settings, _, folder = saved
-    assert files_in(folder) == planned_files(settings, ["my calls"])
+    written, planned = set(files_in(folder)), set(planned_files(settings, ["my calls"]))
+    assert "audio/excerpt_000.flac" in written <= planned
+    assert all(name.startswith("audio/excerpt_") for name in planned - written)
 
 
-def test_without_corruptions_or_audio_there_are_no_figures_or_sounds(tmp_path):
+def test_without_corruptions_or_audio_there_are_no_sounds_or_names(tmp_path):
     settings, results = made_up(corruptions={}, report={"audio": False})
     write_results(results, tmp_path)
     assert files_in(tmp_path) == planned_files(settings, ["my calls"])
-    assert not {"audio", "figures"} & {path.name for path in tmp_path.iterdir()}
+    assert not (tmp_path / "audio").exists()
 
 
 def test_results_come_back_whole(saved):
@@ -77,14 +79,13 @@ def test_results_come_back_whole(saved):
         assert (loaded.tables[name].schema, loaded.tables[name].rows()) == (table.schema, table.rows())
     assert loaded.clips.equals(results.clips)
     assert (loaded.record, repr(loaded)) == (results.record, repr(results))
-    examples = loaded.examples["my calls"]
-    assert (examples.sample_rate, examples.audio["mp3_8"].tolist()) == (22_050, [0.25] * 5 * 22_050)
+    assert loaded.audio["my calls"]("recording79", "mp3_8", 16_000).tolist() == [0.25] * 4 * 16_000
 
 
 def test_nothing_that_is_saved_leaks(saved):
     _, results, folder = saved
     for name in files_in(folder):
-        if not name.endswith((".png", ".pdf", ".flac", ".parquet")):
+        if not name.endswith((".png", ".pdf", ".flac", ".parquet", "clips.js")):
             text = (folder / name).read_text()
             assert not [word for word in ("/home", "alice:", "hunter2", "recording1", "data:audio") if word in text]
     assert "strength: 3" in (folder / "report.html").read_text()
@@ -172,7 +173,7 @@ def test_results_show_both_errors_and_plot_without_changing_matplotlib(saved):
     assert "&lt;b&gt;" in results._repr_html_()
     with matplotlib.rc_context({"font.size": 30}):
         before = dict.copy(matplotlib.rcParams)
-        figures = replace(results, examples={}).plot()
+        figures = results.plot()
         assert dict.copy(matplotlib.rcParams) == before
     [curves] = (figure for name, figure in figures.items() if name.endswith("/mp3"))
     assert curves.axes[3].lines[1].get_ydata().tolist() == pytest.approx([7.5, 15])

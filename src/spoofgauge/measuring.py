@@ -15,6 +15,7 @@ from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.corruptions.recipe import CLEAN, Recipe
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.kinds.base import Kind, OwnOutput
+from spoofgauge.detectors.kinds.live import LiveSettings
 from spoofgauge.detectors.loading import settings_for
 from spoofgauge.detectors.probes import probe
 from spoofgauge.detectors.settings import KINDS
@@ -23,11 +24,11 @@ from spoofgauge.parallel import usable_cores, worker_processes
 from spoofgauge.progress import bar
 from spoofgauge.report.results import Results
 from spoofgauge.study.conditions import conditions_of
-from spoofgauge.study.in_process import Pass
-from spoofgauge.study.measurements import DetectorScores, Examples, Measurements, Quality
+from spoofgauge.study.in_process import Pass, made_again
+from spoofgauge.study.measurements import DetectorScores, Measurements, Quality
 from spoofgauge.study.results import analyse
 from spoofgauge.study.settings import StudySettings, require_known
-from spoofgauge.study.sources import Source, sources_of
+from spoofgauge.study.sources import Files, Source, sources_of
 from spoofgauge.study.steps import in_order
 from spoofgauge.study.thresholds import LabelledScores
 
@@ -76,7 +77,7 @@ class Measuring:
         with ExitStack() as stack:
             detectors = {name: stack.enter_context(_opened(name, model)) for name, model in self._models.items()}
             measured = [self._measure(name, source, detectors) for name, source in self.corpora.items()]
-        return Results.of(analyse(self.settings, measured, self._record()))
+        return Results.of(analyse(self.settings, measured, self._record(), defaults=self._defaults()))
 
     def _measure(self, name: str, source: Source, detectors: dict[str, Detector]) -> Measurements:
         chosen = source.settings.corruptions
@@ -117,17 +118,27 @@ class Measuring:
             detectors={detector: detector_scores(detector) for detector in detectors},
             resample_by=source.settings.resample_by,
             notes=corpus.notes,
-            examples=Examples(done.examples, rates[0]),
+            audio_of=partial(made_again, source.load_again, recipes, self.settings.seed),
         )
 
     def _record(self) -> dict[str, Any]:
         """In the form of params.yaml, as far as it can be written there."""
-        corpora = {name: source.settings.model_dump(exclude_unset=True) for name, source in self.corpora.items()}
+        corpora: dict[str, Any] = {name: {"format": "folders", "root": "…", "split": "test"} for name in self.corpora}
+        for name, source in self.corpora.items():
+            if isinstance(source, Files):  # a project would split a corpus that marks no split
+                split = {"split": "test"} if source.corpus().taken_as_test else {}
+                corpora[name] = source.settings.model_dump(exclude_unset=True) | split
         detectors = {
-            name: model.model_dump(exclude_unset=True, exclude={"model"}) if isinstance(model, Kind) else {}
+            name: ({"python": "…"} if isinstance(model, LiveSettings | Detector) else {})
+            | (model.model_dump(exclude_unset=True, exclude={"model"}) if isinstance(model, Kind) else {})
             for name, model in self._models.items()
         }
         return {"corpora": corpora, **self._given, "detectors": detectors}
+
+    def _defaults(self) -> dict[str, Any]:
+        corpora = {name: source.settings.defaults() for name, source in self.corpora.items()}
+        detectors = {name: model.defaults() for name, model in self._models.items() if isinstance(model, Kind)}
+        return {"corpora": corpora, "detectors": detectors}
 
 
 def _by_name(models: Any) -> dict[str, Any]:

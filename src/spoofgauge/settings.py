@@ -34,6 +34,20 @@ class Settings(BaseModel):
             known[field] = value.lower() if is_choice else value
         return known
 
+    def defaults(self) -> dict[str, Any]:
+        """The settings that were left out and have a value all the same, nested as in params.yaml."""
+        found: dict[str, Any] = {}
+        for name in type(self).model_fields:
+            value = getattr(self, name)
+            if isinstance(value, Settings):
+                value = value.defaults()
+            elif isinstance(value, dict) and all(isinstance(each, Settings) for each in value.values()):
+                value = {key: each.defaults() for key, each in value.items()}
+            elif name in self.model_fields_set:
+                continue
+            found |= {} if value in (None, {}, []) else {name: value}
+        return found
+
     @classmethod
     def check(cls, given: Any, origin: str) -> Self:
         with explained(origin):

@@ -90,7 +90,9 @@ def corpus_to_measure(source: CorpusSettings | pl.DataFrame, seed: int) -> Corpu
     if "test" not in listed.clips["split"]:
         settings = settings.model_copy(update={"split": "test"})
     chosen = select(listed, settings, seed)
-    return replace(chosen, clips=chosen.clips.filter(pl.col("split") != "train"))
+    return replace(
+        chosen, clips=chosen.clips.filter(pl.col("split") != "train"), taken_as_test=settings.split == "test"
+    )
 
 
 def _listed(settings: CorpusSettings) -> Corpus:

@@ -16,6 +16,7 @@ class Corpus:
     clips: pl.DataFrame  # layout.COLUMNS, and a column by_NAME for each further breakdown
     notes: list[str] = field(default_factory=list)  # for the report, so they name no path and no clip
     split_by_hash: bool = False
+    taken_as_test: bool = False  # as `measure` takes a corpus that marks no split
 
 
 class ClipSettings(Settings):

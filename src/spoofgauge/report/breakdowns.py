@@ -18,7 +18,7 @@ class Line:
     clean: BreakdownRow
     mean_false_accept_rate: float | None
     mean_miss_rate: float | None
-    worst: BreakdownRow | None  # among acceptable conditions, if it is worse than clean
+    worst: BreakdownRow | None  # among the conditions that count, if it is worse than clean
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,7 @@ def breakdowns_of(corpus: CorpusResults) -> Iterator[Breakdown]:
 
 def _lines(corpus: CorpusResults, detector: str, table: pl.DataFrame) -> list[Line]:
     table = table.filter(detector=detector).with_columns(error=pl.mean_horizontal(_ERRORS))
-    acceptable = [name for name, row in corpus.metrics[detector].items() if row.acceptable and name != CLEAN]
-    corrupted = table.filter(pl.col("condition").is_in(acceptable))
+    corrupted = table.filter(pl.col("condition").is_in([row.condition for row in corpus.counted(detector)]))
     averaged = pl.col(*_ERRORS, "error").mean()
     # Over levels first, so that each corruption weighs the same.
     means = corrupted.group_by("name", "corruption").agg(averaged).group_by("name").agg(averaged.name.prefix("mean_"))

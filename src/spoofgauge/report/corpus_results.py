@@ -56,6 +56,28 @@ class CorpusResults:
         return self._rows(rows.ComparisonRow, self.results.comparisons.filter(condition=condition))
 
     @cached_property
+    def deployment(self) -> list[rows.DeploymentRow]:
+        return self._rows(rows.DeploymentRow, self.results.deployment)
+
+    @cached_property
+    def thresholds(self) -> list[rows.ThresholdRow]:
+        return self._rows(rows.ThresholdRow, self.results.thresholds)
+
+    @cached_property
+    def seeds(self) -> list[rows.SeedRow]:
+        """Of each seed's means, or of clean audio where there is no corruption."""
+        return self._rows(rows.SeedRow, self.results.seeds.filter(condition=rows.OVERALL if self.levels else CLEAN))
+
+    def operating_points(self, condition: str) -> dict[str, list[rows.OperatingPointRow]]:
+        found = self._rows(rows.OperatingPointRow, self.results.operating_points.filter(condition=condition))
+        return {detector: [row for row in found if row.detector == detector] for detector in self.metrics}
+
+    def counted(self, detector: str) -> list[rows.MetricRow]:
+        """The conditions that its means cover."""
+        corrupted = list(self.metrics[detector].values())[1:]
+        return [row for row in corrupted if row.acceptable or self.conditions[row.condition].always_counts]
+
+    @cached_property
     def shortcuts(self) -> list[rows.ShortcutRow]:
         return self._rows(rows.ShortcutRow, self.results.shortcuts)
 

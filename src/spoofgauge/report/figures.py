@@ -1,4 +1,4 @@
-"""A corruption's curves, and the heat map of all of them."""
+"""A corruption's curves, the heat map of all of them, and the DET curves."""
 
 import math
 from collections.abc import Iterator
@@ -13,9 +13,9 @@ from matplotlib.patches import Patch
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.metrics.intervals import Estimate
 from spoofgauge.quality import ACCEPTABLE_VISQOL
-from spoofgauge.report import names
+from spoofgauge.report import det_curves, names
 from spoofgauge.report.corpus_results import CorpusResults
-from spoofgauge.report.findings import kilohertz
+from spoofgauge.report.findings import in_words, kilohertz
 from spoofgauge.report.paper_figures import paper_figure
 from spoofgauge.report.paper_tables import paper_tables
 from spoofgauge.report.style import (
@@ -27,11 +27,12 @@ from spoofgauge.report.style import (
     new_figure,
     set_margins,
     spread,
+    with_fallback_fonts,
 )
 
 # Our own words avoid "fi" and "≥": for a ligature or a symbol, a PDF embeds the font a second time, which is slow.
 PANELS = (
-    ("accuracy", "Accuracy at the EER threshold (%)", 100),
+    ("accuracy", "Accuracy, threshold reset per level (%)", 100),
     ("auroc", "AUROC", 1),
     ("eer", "EER (%)", 100),
     ("false_accept_rate", "Fixed threshold: fakes accepted (%)", 100),
@@ -45,12 +46,17 @@ GREY, ACCEPTABLE_GREEN, PARTLY_ACCEPTABLE_YELLOW = "#444444", "#DFF2DF", "#FBF5D
 
 
 def all_figures(corpora: list[CorpusResults]) -> Iterator[tuple[str, Figure]]:
-    for corpus in corpora:
-        for name, (metric, title) in zip(names.HEAT_MAPS, HEAT_MAPS, strict=True) if corpus.levels else ():
-            yield names.figure(corpus.name, name), heat_map(corpus, metric, title)
-        for corruption in corpus.levels:
-            yield names.figure(corpus.name, corruption), curves(corpus, corruption)
-    for table in paper_tables(corpora):
+    return ((name, with_fallback_fonts(figure)) for corpus in corpora for name, figure in _figures_of(corpus))
+
+
+def _figures_of(corpus: CorpusResults) -> Iterator[tuple[str, Figure]]:
+    for name, (metric, title) in zip(names.HEAT_MAPS, HEAT_MAPS, strict=True) if corpus.levels else ():
+        yield names.figure(corpus.name, name), heat_map(corpus, metric, title)
+    for corruption in corpus.levels:
+        yield names.figure(corpus.name, corruption), curves(corpus, corruption)
+    if shown := det_curves.conditions_shown(corpus):
+        yield names.figure(corpus.name, names.DET_CURVES), det_figure(corpus, shown)
+    for table in paper_tables(corpus):
         yield names.paper_figure(table.kind), paper_figure(table)
 
 
@@ -97,7 +103,7 @@ def _draw(axes: Any, found: list[Estimate], scale: float, nudge: float, style: S
     axes.vlines(places[:points] + nudge, low[:points], high[:points], color=style["color"], linewidth=0.8)
     axes.plot(places[:points] + nudge, values[:points], **style | {"linestyle": ""})
     if len(found) > points:
-        axes.plot(places[1:], values[1:], **style)
+        axes.plot(places[1:], values[1:], markevery=math.ceil(len(found) / MOST_TICKS), **style)
         axes.fill_between(places[1:], low[1:], high[1:], color=style["color"], alpha=band_opacity, linewidth=0)
 
 
@@ -130,6 +136,23 @@ def _shade(panels: list[Any], corpus: CorpusResults, conditions: list[str]) -> l
                     spans, (0, 1), transform=across, color=colour, linewidth=0, antialiased=False, zorder=0
                 )
     return entries
+
+
+def det_figure(corpus: CorpusResults, conditions: list[str]) -> Figure:
+    figure, styles = new_figure(0.6 + 3.4 * len(conditions), 4), line_styles(corpus.metrics)
+    places, labels = zip(*det_curves.ticks(corpus), strict=True)
+    for axes, name in zip(figure.subplots(1, len(conditions), squeeze=False).flat, conditions, strict=True):
+        for detector, style in styles.items():
+            axes.plot(*det_curves.curve(corpus, detector, name).T, markevery=0.2, clip_on=False, **style)
+        axes.set_xticks(places, labels)
+        axes.set_yticks(places, labels)
+        axes.set(title=in_words(corpus.conditions[name]), xlim=(0, 100), ylim=(0, 100), xlabel="Fakes accepted (%)")
+        axes.grid(color="#E6E6E6")
+    figure.axes[0].set_ylabel("Genuine rejected (%)")
+    below_inches = add_legend(figure, styles) + 0.5
+    figure.set_figheight(3.35 + below_inches)
+    set_margins(figure, left=0.65, right=0.15, bottom=below_inches, top=0.35)
+    return figure
 
 
 def heat_map(corpus: CorpusResults, metric: str, title: str) -> Figure:

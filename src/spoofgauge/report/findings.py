@@ -6,9 +6,7 @@ from spoofgauge.corruptions.levels import DEFAULT
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.report.corpus_results import CorpusResults
 from spoofgauge.study.conditions import Condition
-from spoofgauge.study.rows import MetricRow
 
-WORST_SHOWN = 3
 SHORTCUT_EER = 0.4  # a trait whose whole interval lies below this separates the classes
 FEW_UNITS = 30
 TRAITS = {
@@ -20,36 +18,18 @@ TRAITS = {
 
 
 def in_words(condition: Condition) -> str:
-    """As in "mp3 (bit rate 16 kbps)"."""
+    """As in "mp3 (bit rate 16 kbps)". A level that is a word is quoted, or "perfect" would read as a verdict."""
     if condition.level in ("", DEFAULT):
         return condition.corruption
     quantity, _, unit = condition.axis.removesuffix(")").partition(" (")
-    value = f"{condition.level} {unit}" if unit and not unit.startswith("fraction") else condition.level
-    return f"{condition.corruption} ({quantity} {value})"
+    if not condition.level.lstrip("-")[:1].isdigit():
+        return f"{condition.corruption} ({quantity} “{condition.level}”)"
+    unit = unit.replace("fraction of", "of")
+    return f"{condition.corruption} ({f'{quantity} {condition.level} {unit}'.strip()})"
 
 
 def kilohertz(sample_rate: int) -> str:
     return f"{sample_rate / 1000:g} kHz"
-
-
-def worst_conditions(corpus: CorpusResults, detector: str) -> Iterator[str]:
-    """The worst level of each of the detector's worst corruptions, among those that still sound acceptable."""
-    clean = corpus.metrics[detector][CLEAN]
-    harmful = [row for row in corpus.metrics[detector].values() if row.acceptable and row.fixed_error_change.value > 0]
-    worst: dict[str, MetricRow] = {}
-    for row in sorted(harmful, key=lambda row: (-row.fixed_error.value, -row.visqol)):
-        worst.setdefault(row.corruption, row)
-    for row in list(worst.values())[:WORST_SHOWN]:
-        errors = [
-            f"{now.value:.1%} of {effect} (clean: {before.value:.1%})"
-            for now, before, effect in (
-                (row.false_accept_rate, clean.false_accept_rate, "fakes pass"),
-                (row.miss_rate, clean.miss_rate, "genuine clips are rejected"),
-            )
-            if now.is_defined
-        ]
-        doubt = " This change could be chance." if row.rise_could_be_chance else ""
-        yield f"Under {in_words(corpus.conditions[row.condition])}, {' and '.join(errors)}.{doubt}"
 
 
 def cautions(corpus: CorpusResults) -> list[str]:

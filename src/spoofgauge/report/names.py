@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from spoofgauge.report.summary import NOTES, PAGE, SUMMARY
 from spoofgauge.storage.files import safe_name
 from spoofgauge.study import rows
-from spoofgauge.study.conditions import conditions_of
 from spoofgauge.study.settings import StudySettings
 
-RECORD, CLIPS, LATEX, AUDIO_GITIGNORE = "record.json", "clips.parquet", "tables/robustness.tex", "audio/.gitignore"
-TABLES = {table: f"tables/{table}.csv" for table in rows.TABLES} | {"metrics": "metrics.csv"}
+RECORD, CLIPS, LATEX = "record.json", "clips.parquet", "tables/robustness.tex"
+AUDIO_GITIGNORE, CLIP_NAMES = "audio/.gitignore", "audio/clips.js"
+MOST_EXCERPTS = 400
+TABLES = {"metrics": "metrics.csv"} | {table: f"tables/{table}.csv" for table in rows.TABLES if table != "metrics"}
+DET_CURVES = "det_curves"
 HEAT_MAPS = ("heat_map_eer", "heat_map_fixed_error")
 
 
@@ -26,16 +28,22 @@ def figure_files(figure: str) -> tuple[str, str]:
     return f"figures/{figure}.png", f"figures/{figure}.pdf"
 
 
-def example(corpus: str, condition: str) -> str:
-    return f"audio/{safe_name(corpus)}/{condition}.flac"
+def excerpt(number: int) -> str:
+    """Which clips are played is known only at the end, but their files' names must be known before any work."""
+    return f"audio/excerpt_{number:03}.flac"
+
+
+def data_files() -> list[str]:
+    return [*TABLES.values(), LATEX, CLIPS, SUMMARY, RECORD, NOTES]
 
 
 def planned_files(settings: StudySettings, corpora: Iterable[str]) -> list[str]:
-    """All that `write_results` writes. A corpus that takes only some corruptions, or has no examples, gets fewer."""
-    files = [PAGE, SUMMARY, NOTES, RECORD, CLIPS, LATEX, *TABLES.values()]
+    """All that `write_results` could write. Most runs have fewer excerpts, and a corpus may take fewer corruptions."""
+    files = [PAGE, *data_files()]
+    if settings.report.audio:
+        files += [AUDIO_GITIGNORE, CLIP_NAMES, *map(excerpt, range(MOST_EXCERPTS))]
     figures = [paper_figure(kind) for kind in settings.studies.chosen()]
     for corpus in corpora:
+        figures.append(figure(corpus, DET_CURVES))
         figures += [figure(corpus, subject) for subject in (*HEAT_MAPS, *settings.recipes) if settings.recipes]
-        if settings.report.audio:
-            files += [AUDIO_GITIGNORE, *(example(corpus, c.name) for c in conditions_of(settings.recipes.values()))]
     return sorted({*files, *(file for name in figures for file in figure_files(name))})

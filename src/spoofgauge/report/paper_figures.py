@@ -12,7 +12,7 @@ from spoofgauge.report.style import Style, add_legend, line_styles, new_figure, 
 def paper_figure(table: PaperTable) -> Figure:
     styles = {name: style for name, style in line_styles(table.corpus.metrics).items() if name in table.accuracy}
     figure = (_radar if table.kind == "model_size" else _points)(table, styles)
-    figure.suptitle(f"{table.title} on {table.corpus.name}")
+    figure.suptitle(f"{table.title} on {table.corpus.name}\nAccuracy with the threshold reset each time")
     add_legend(figure, styles)
     figure.set_layout_engine("constrained")
     return figure

@@ -26,10 +26,10 @@ class PaperTable:
     left_out: int  # speakers
 
 
-def paper_tables(corpora: list[CorpusResults]) -> list[PaperTable]:
-    by_name = {corpus.name: corpus for corpus in corpora}
-    chosen = corpora[0].results.record.paper_figures
-    return [_table(kind, figure, by_name[figure.corpus or corpora[0].name]) for kind, figure in chosen.items()]
+def paper_tables(corpus: CorpusResults) -> list[PaperTable]:
+    record = corpus.results.record
+    chosen, first = record.paper_figures.items(), record.corpora[0].name
+    return [_table(kind, figure, corpus) for kind, figure in chosen if (figure.corpus or first) == corpus.name]
 
 
 def _table(kind: str, figure: PaperFigure, corpus: CorpusResults) -> PaperTable:

@@ -3,18 +3,17 @@
 from pathlib import Path
 
 import polars as pl
-import soundfile
 from pydantic import ValidationError
 
 from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.report import names
+from spoofgauge.report.excerpts import read_excerpts
 from spoofgauge.report.summary import NOTES
 from spoofgauge.report.tables import read_csv
 from spoofgauge.storage.files import check_format, read_json, read_text
 from spoofgauge.study import clips, rows
 from spoofgauge.study.conditions import Condition
-from spoofgauge.study.measurements import Examples
 from spoofgauge.study.results import CorpusRecord, Record, Results
 
 FORMAT_VERSION = 1
@@ -39,8 +38,7 @@ def read_results(folder: Path) -> Results:
         at_one_rate = pl.selectors.by_name("sample_rate", require_all=False).fill_null(SAMPLE_RATE)
         tables = {name: table.with_columns(at_one_rate) for name, table in tables.items()}
         record = _record_from_tables(tables["metrics"], read_text(folder / NOTES) if (folder / NOTES).exists() else "")
-    examples = {corpus.name: found for corpus in record.corpora if (found := _read_examples(folder, corpus))}
-    return Results(**tables, lazy_clips=_scan_clips(folder / names.CLIPS), record=record, examples=examples)
+    return Results(**tables, lazy_clips=_scan_clips(folder / names.CLIPS), record=record, audio=read_excerpts(folder))
 
 
 def _read_record(path: Path) -> Record:
@@ -73,15 +71,3 @@ def _scan_clips(path: Path) -> pl.LazyFrame:
             return pl.scan_parquet(file)
     except (OSError, KeyError, pl.exceptions.PolarsError):
         raise SpoofgaugeError(f"{path} is damaged. Restore it, or run the study again.") from None
-
-
-def _read_examples(folder: Path, corpus: CorpusRecord) -> Examples | None:
-    """Audio stays out of git, so a clone has none."""
-    audio, sample_rate = {}, SAMPLE_RATE
-    for condition in corpus.conditions:
-        if (path := folder / names.example(corpus.name, condition.name)).is_file():
-            try:
-                audio[condition.name], sample_rate = soundfile.read(path, dtype="float32")
-            except soundfile.LibsndfileError:
-                raise SpoofgaugeError(f"{path} is damaged. Delete it, or run the study again.") from None
-    return Examples(audio, sample_rate) if audio else None

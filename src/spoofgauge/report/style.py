@@ -4,7 +4,8 @@ import io
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ import matplotlib.style
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, findSystemFonts, get_font
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from numpy.typing import NDArray
 
 from spoofgauge.metrics.intervals import Estimate
@@ -54,7 +57,7 @@ def new_figure(width_inches: float, height_inches: float) -> Figure:
 def styled() -> Iterator[None]:
     """Our settings on top of matplotlib's defaults, whatever the caller's are. Theirs come back afterwards."""
     with matplotlib.style.context(["default", SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's tables show any script
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # no installed font has it; the page shows any script
         yield
 
 
@@ -89,6 +92,24 @@ def set_margins(figure: Figure, left: float, right: float, bottom: float, top: f
 def spread(figures: Sequence[Estimate], scale: float) -> NDArray[np.float64]:
     """Three rows: the values, the low ends and the high ends."""
     return scale * np.array([(figure.value, figure.low, figure.high) for figure in figures]).reshape(-1, 3).T
+
+
+def with_fallback_fonts(figure: Figure) -> Figure:
+    """matplotlib's own font has no Chinese, for one. Text that it cannot draw gets an installed font that can."""
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii() and (font := _font_with(text.get_text().replace("\n", ""))):
+            text.get_fontproperties().set_file(font)
+    return figure
+
+
+@cache
+def _font_with(letters: str) -> str | None:
+    for font in [findfont("DejaVu Sans"), *sorted(findSystemFonts(), key=lambda font: ("Bold" in font, font))]:
+        with suppress(RuntimeError, OSError):  # a font that FreeType cannot read
+            found = get_font(font)
+            if found.scalable and all(found.get_char_index(ord(letter)) for letter in letters):
+                return font
+    return None
 
 
 def save(figure: Figure, png: Path, pdf: Path) -> None:

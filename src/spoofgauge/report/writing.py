@@ -3,12 +3,15 @@
 import json
 from pathlib import Path
 
-from spoofgauge.audio.pcm import encode_pcm16, to_pcm16
+import polars as pl
+
 from spoofgauge.report import names, style
 from spoofgauge.report.corpus_results import by_corpus
+from spoofgauge.report.excerpts import choose_excerpts, clips_script
+from spoofgauge.report.explorer import explorer_of
 from spoofgauge.report.figures import all_figures
 from spoofgauge.report.latex import latex_table
-from spoofgauge.report.page import render_page
+from spoofgauge.report.page import render_page, run_mark
 from spoofgauge.report.reading import CLIPS_FORMAT_KEY, FORMAT_VERSION
 from spoofgauge.report.summary import NOTES, PAGE, SUMMARY
 from spoofgauge.report.tables import notes_of, summary_of, write_csv
@@ -27,19 +30,23 @@ def write_results(results: Results, folder: Path) -> None:
         write_csv(results.tables[table], place(name))
     with place(names.CLIPS).open("wb") as file:
         results.lazy_clips.sink_parquet(file, metadata={CLIPS_FORMAT_KEY: str(FORMAT_VERSION)})
-    for corpus, examples in results.examples.items():
+    with place(names.CLIPS).open("rb") as saved:  # where one detector's scores can be read without the others'
+        explorers = [explorer_of(corpus, pl.scan_parquet(saved)) for corpus in corpora]
+    excerpts, figures = choose_excerpts(explorers), []
+    if results.record.report.audio:
         place(names.AUDIO_GITIGNORE).write_text("*\n")
-        for condition, audio in examples.audio.items():
-            flac = encode_pcm16(to_pcm16(audio)[0], rate=examples.sample_rate)
-            place(names.example(corpus, condition)).write_bytes(flac)
+        place(names.CLIP_NAMES).write_text(clips_script(explorers, excerpts, run_mark(explorers, excerpts)))
+    for excerpt in excerpts:
+        place(excerpt.file).write_bytes(excerpt.flac)
     with style.styled():
         for name, figure in all_figures(corpora):
             style.save(figure, *map(place, names.figure_files(name)))
+            figures.append(name)
     for name, text in {
         SUMMARY: json.dumps(summary_of(corpora), indent=2) + "\n",
         names.RECORD: json.dumps({"format_version": FORMAT_VERSION, **record}, indent=1) + "\n",
         NOTES: notes_of(corpora),
         names.LATEX: "\n".join(map(latex_table, corpora)),
-        PAGE: render_page(corpora, folder),
+        PAGE: render_page(explorers, excerpts, figures),
     }.items():
         place(name).write_text(text, encoding="utf-8")

@@ -153,7 +153,9 @@ class DetectorFigures:
                 and row.fixed_error_change.value >= break_margin - 1e-12
                 and not (row.fixed_error_change.has_interval and row.rise_could_be_chance)
             ]
-            mildest = min(broken, key=lambda row: severity[row.condition], default=None)
+            # By how it sounds, since a level's number can mislead: a longer echo overlaps less of a clip.
+            broken.sort(key=lambda row: severity[row.condition])
+            mildest = max(broken, key=lambda row: round(np.nan_to_num(row.visqol), 1), default=None)
             level, is_acceptable = (mildest.level, mildest.acceptable) if mildest else (None, None)
             mean = self._rates([condition for condition in self.counted if condition.corruption == corruption])
             yield rows.CorruptionRow(self.corpus, self.name, corruption, level, is_acceptable, mean)

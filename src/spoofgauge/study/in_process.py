@@ -15,7 +15,6 @@ from spoofgauge.corruptions.recipe import CLEAN, Recipe
 from spoofgauge.detectors.detector import Detector, Heard
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.parallel import ahead, usable_cores
-from spoofgauge.study.measurements import EXAMPLE_S
 from spoofgauge.study.steps import CleanClip, Placement, QualityRow, condition_rate
 
 MOST_WAITING_SAMPLES = 2**26  # 256 MB of audio may wait for a detector's next batch
@@ -65,17 +64,13 @@ class Pass:
         self.rates = {name: condition_rate(detector.sample_rate) for name, detector in self.detectors.items()}
         self.quality: dict[tuple[int, str], Columns] = defaultdict(Columns)  # by sample rate and condition
         self.scores: dict[tuple[str, str], Columns] = defaultdict(Columns)  # by detector and condition
-        self.examples: dict[str, Audio] = {}
         self._waiting: dict[str, list[tuple[str, str, Heard]]] = {name: [] for name in self.detectors}
-        self._example_id: str | None = None
 
     def run(self, clips: Iterable[SourceClip]) -> None:
         started: list[tuple[CleanClip, dict[str, Placement], Recipe | None]] = []
 
         def calls() -> Iterator[Callable[[], _Piece | None]]:
             for source in clips:
-                if source.is_tested and source.is_genuine:
-                    self._example_id = self._example_id or source.id
                 for rate in sorted(set(self.rates.values())):
                     clip = CleanClip(source.id, as_stored(source.load(rate)), rate)
                     listeners = (name for name in self.detectors if self.rates[name] == rate)
@@ -94,8 +89,6 @@ class Pass:
     def _take(self, clip: CleanClip, placements: Mapping[str, Placement], piece: _Piece) -> None:
         for condition, audio, quality in zip(piece.conditions, piece.versions, piece.quality, strict=True):
             self.quality[clip.sample_rate, condition].add(quality | {"id": clip.id})
-            if clip.id == self._example_id and clip.sample_rate == min(self.rates.values()):
-                self.examples[condition] = audio[: EXAMPLE_S * clip.sample_rate].copy()
             for name, placement in placements.items():
                 waiting = self._waiting[name]
                 waiting.append((clip.id, condition, placement.heard(audio, condition)))
@@ -111,6 +104,17 @@ class Pass:
             raise SpoofgaugeError(f"{name}: {error}") from error.__cause__
         for (clip_id, condition, _), score in zip(waiting, scores, strict=True):
             self.scores[name, condition].add({"id": clip_id, "score": score})
+
+
+def made_again(
+    load: Callable[[str, int], Audio | None], recipes: Sequence[Recipe], seed: int, clip_id: str, name: str, rate: int
+) -> Audio | None:
+    """A clip under the condition `name`, as the pass made it, if `load` still has the clip."""
+    if (audio := load(clip_id, rate)) is None:
+        return None
+    clip = CleanClip(clip_id, as_stored(audio), rate)
+    chosen = [recipe.at([level]) for recipe in recipes for level in recipe.levels if recipe.condition(level) == name]
+    return as_stored(clip.corrupted(chosen[0], seed)[0]) if chosen else clip.audio
 
 
 def _make(clip: CleanClip, recipe: Recipe | None, seed: int) -> _Piece:

@@ -17,8 +17,8 @@ from spoofgauge.study.conditions import Condition
 from spoofgauge.study.thresholds import LabelledScores
 
 ByCondition = Mapping[str, NDArray[np.floating]]
-
-EXAMPLE_S = 5
+# From a clip's id, a condition and a sample rate to the audio that was scored, if it can be had again.
+AudioOf = Callable[[str, str, int], Audio | None]
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,6 @@ class DetectorScores:
 
 
 @dataclass(frozen=True)
-class Examples:
-    """One clip under each condition, to listen to. Only its first EXAMPLE_S seconds are kept."""
-
-    audio: Mapping[str, Audio]
-    sample_rate: int = SAMPLE_RATE
-
-
-@dataclass(frozen=True)
 class Measurements:
     corpus: str
     clips: pl.DataFrame  # id, label, group, speaker, generator, and any by_NAME columns
@@ -82,7 +74,7 @@ class Measurements:
     detectors: Mapping[str, DetectorScores]
     resample_by: str = "group"
     notes: Sequence[str] = ()  # they go on the page, so they must name no clip
-    examples: Examples | None = None
+    audio_of: AudioOf | None = None  # asked only for the clips that the report plays
 
     @property
     def seeds_by_detector(self) -> dict[str, dict[int | None, DetectorScores]]:

@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 from pydantic import BaseModel
 
+from spoofgauge.audio.samples import Audio
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.study.analysis import tables_of
 from spoofgauge.study.clips import scan_clips
 from spoofgauge.study.conditions import Condition
 from spoofgauge.study.deployment import Deployment
-from spoofgauge.study.measurements import EXAMPLE_S, Examples, Measurements
+from spoofgauge.study.measurements import AudioOf, Measurements
 from spoofgauge.study.privacy import public_settings, public_text, relative_names
 from spoofgauge.study.rows import TABLES
 from spoofgauge.study.settings import PaperFigure, ReportSettings, Statistics, StudySettings
@@ -35,12 +37,14 @@ class Record(BaseModel, frozen=True):
     """All that the tables do not say about a run."""
 
     corpora: list[CorpusRecord]
+    date: str | None = None
     seed: int | None = None
     statistics: Statistics | None = None
     deployment: Deployment | None = None
     paper_figures: dict[str, PaperFigure] = {}
     report: ReportSettings = ReportSettings()
     params: dict[str, Any] = {}
+    defaults: dict[str, Any] = {}
     identities: list[tuple[str, str]] = []  # each input, and a hash of its content
     versions: dict[str, str] = {}
 
@@ -63,7 +67,7 @@ class Results:
     seeds: pl.DataFrame
     lazy_clips: pl.LazyFrame  # `clips`, to filter or save without holding all of it
     record: Record
-    examples: Mapping[str, Examples]  # by corpus
+    audio: Mapping[str, AudioOf]  # by corpus
 
     @cached_property
     def clips(self) -> pl.DataFrame:
@@ -80,8 +84,9 @@ def analyse(
     corpora: Sequence[Measurements],
     params: Mapping[str, Any] | None = None,
     identities: Mapping[str, str] | None = None,
+    defaults: Mapping[str, Any] | None = None,
 ) -> Results:
-    """`params` are the run's settings in params.yaml's form, and `identities` a hash for each input, to be shown."""
+    """The rest is only shown: the settings in params.yaml's form, a hash for each input, and further defaults."""
     corpora = [_public(_with_deployment(measured, settings)) for measured in corpora]
     by_corpus = [tables_of(measured, settings) for measured in corpora]
     rounded = (pl.selectors.float() - pl.selectors.matches("^threshold(_own_scale)?$")).round_sig_figs(
@@ -90,17 +95,19 @@ def analyse(
     tables = {name: pl.concat(found[name] for found in by_corpus).with_columns(rounded) for name in TABLES}
     record = Record(
         corpora=[_record(measured) for measured in corpora],
+        date=date.today().isoformat(),
         seed=settings.seed,
         statistics=settings.statistics,
         deployment=settings.deployment and Deployment(**public_settings(settings.deployment.model_dump())),
         paper_figures=settings.studies.chosen(),
         report=settings.report,
         params=public_settings(params or {}),
+        defaults=public_settings(settings.defaults() | dict(defaults or {})),
         identities=[(public_text(name), identity) for name, identity in (identities or {}).items()],
         versions=versions(),
     )
-    examples = {one.corpus: _shortened(one.examples) for one in corpora if one.examples and settings.report.audio}
-    return Results(**tables, lazy_clips=scan_clips(corpora, tables["thresholds"]), record=record, examples=examples)
+    audio = {one.corpus: one.audio_of for one in corpora if one.audio_of and settings.report.audio}
+    return Results(**tables, lazy_clips=scan_clips(corpora, tables["thresholds"]), record=record, audio=audio)
 
 
 def _with_deployment(measured: Measurements, settings: StudySettings) -> Measurements:
@@ -113,7 +120,12 @@ def _public(measured: Measurements) -> Measurements:
     clips = measured.clips.select("id", "label", "group", "speaker", "generator", "^by_.*$")
     clips = clips.with_columns(map(relative_names, clips.select(pl.col(pl.String))))
     conditions = [replace(condition, level=public_text(condition.level)) for condition in measured.conditions]
-    return replace(measured, clips=clips, conditions=conditions)
+    given_ids, audio_of = measured.clips["id"], measured.audio_of
+
+    def by_public_id(clip_id: str, condition: str, sample_rate: int) -> Audio | None:
+        return audio_of(given_ids.filter(clips["id"] == clip_id)[0], condition, sample_rate) if audio_of else None
+
+    return replace(measured, clips=clips, conditions=conditions, audio_of=audio_of and by_public_id)
 
 
 def _record(measured: Measurements) -> CorpusRecord:
@@ -127,8 +139,3 @@ def _record(measured: Measurements) -> CorpusRecord:
         user_declared_scales=[name for name, detector in detectors if detector.user_declares_scale],
         notes=[public_text(note) for note in (*measured.notes, *on_detectors)],
     )
-
-
-def _shortened(examples: Examples) -> Examples:
-    samples = EXAMPLE_S * examples.sample_rate
-    return replace(examples, audio={name: audio[:samples].copy() for name, audio in examples.audio.items()})

@@ -94,6 +94,10 @@ class StudySettings(Settings):
     def deployment_conditions(self) -> list[str]:
         return self.deployment.condition_names(self._listed) if self.deployment else []
 
+    def defaults(self) -> dict[str, Any]:
+        """With every corruption's levels, whether they were given or not."""
+        return super().defaults() | {"corruptions": {name: list(each.levels) for name, each in self.recipes.items()}}
+
     def check_studies(self, corpora: Collection[str], detectors: Collection[str]) -> None:
         """Refuse `studies` that name a corpus or a detector which is not tested."""
         for kind, figure in self.studies.chosen().items():

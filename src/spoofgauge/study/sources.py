@@ -1,8 +1,9 @@
 """The corpora that `measure` takes: files, or clips in memory."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -14,9 +15,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from spoofgauge.audio.samples import as_audio, resample
+from spoofgauge.audio.samples import Audio, as_audio, resample
 from spoofgauge.corpora import corpus_settings, corpus_to_measure
-from spoofgauge.corpora.inspection import Inspection, inspect_audio, inspect_clip, load_clip
+from spoofgauge.corpora.inspection import Inspection, digest_of, inspect_audio, inspect_clip, load_clip
 from spoofgauge.corpora.labels import GENUINE, split_of
 from spoofgauge.corpora.layout import completed
 from spoofgauge.corpora.screening import screen
@@ -56,6 +57,9 @@ class Source(Protocol):
     def corpus(self) -> Corpus:
         """Once `clips` has been read."""
 
+    def load_again(self, clip_id: str, sample_rate: int) -> Audio | None:
+        """A clip that was measured, unless it has gone or changed since."""
+
 
 class Files:
     def __init__(self, settings: CorpusSettings, seed: int) -> None:
@@ -80,6 +84,12 @@ class Files:
 
     def corpus(self) -> Corpus:
         return self._corpus
+
+    def load_again(self, clip_id: str, sample_rate: int) -> Audio | None:
+        (path, digest), channel = self._corpus.clips.filter(id=clip_id)["path", "digest"].row(0), self.settings.channel
+        with suppress(SpoofgaugeError, OSError):
+            return load_clip(path, sample_rate, channel) if digest_of(path, channel) == digest else None
+        return None
 
 
 class InMemory:
@@ -115,6 +125,14 @@ class InMemory:
     def corpus(self) -> Corpus:
         corpus = corpus_to_measure(pl.DataFrame(self._rows), self._seed)
         return screen(corpus, map(self._inspections.__getitem__, corpus.clips["id"]), self.settings)
+
+    def load_again(self, clip_id: str, sample_rate: int) -> Audio | None:
+        if not isinstance(self._clips, Sequence) or len(self._clips) != len(self._rows):
+            return None
+        clip = self._clips[list(self._inspections).index(clip_id)]
+        audio = as_audio(_mono_array(clip.audio), f"clip {clip_id}")
+        is_same = inspect_audio(audio, clip.sample_rate, clip_id) == self._inspections[clip_id]
+        return resample(audio, clip.sample_rate, sample_rate) if is_same else None
 
 
 def sources_of(given: Any, seed: int) -> dict[str, Source]:

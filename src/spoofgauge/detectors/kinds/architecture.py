@@ -1,5 +1,6 @@
 """One of the built-in networks, with a checkpoint or to be trained."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -87,6 +88,14 @@ class ArchitectureSettings(Listening):
     def seconds_per_window(self, on_gpu: bool = False) -> float:
         entry = ARCHITECTURES[self.architecture]
         return (entry.gpu_window_s if on_gpu else entry.cpu_window_s) * WHISPER_SIZES[self.size or "small"]
+
+    def defaults(self) -> dict[str, Any]:
+        found, train = super().defaults(), self.train or TrainSettings()
+        if self.checkpoint:  # which says for itself how it listens
+            return {name: value for name, value in found.items() if name not in ("crop", "padding")}
+        recipe = asdict(train.hyperparameters(self.architecture))
+        left_out = {name: value for name, value in recipe.items() if name not in train.model_fields_set}
+        return found | {"train": left_out | train.defaults()}
 
     def with_checkpoint(self, path: Path) -> Self:
         """The same detector, once it has been trained."""

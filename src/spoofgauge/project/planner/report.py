@@ -3,7 +3,6 @@
 import hashlib
 from pathlib import Path
 
-from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.models.checkpoint_info import CURVES
 from spoofgauge.project import paths
 from spoofgauge.project.job import Job, Needs
@@ -66,14 +65,13 @@ def _stored_corpus(plan: Plan, corpus: str) -> StoredCorpus:
             for grid in tests
         },
         detectors=detectors,
-        examples=_examples(tests[0]) if plan.params.report.audio else {},
+        audio={grid.sample_rate: {c.variant.condition: _stored_audio(grid, c) for c in grid.columns} for grid in tests},
     )
 
 
-def _examples(grid: Grid) -> dict[str, Path]:
-    shard = next((shard for shard in grid.shards if GENUINE in shard.clips["label"]), grid.shards[0])
-    units = {column: grid.unit(column, shard) for column in grid.columns}
-    return {column.variant.condition: unit.tar for column, unit in units.items() if unit.shard in column.audio}
+def _stored_audio(grid: Grid, column: Column) -> Stored:
+    names = (grid.unit(column, shard).shard for shard in grid.shards)
+    return Stored(folder=paths.SHARDS / column.variant.folder, shards=[n if n in column.audio else "" for n in names])
 
 
 def _notes(plan: Plan, detector: PlannedDetector, corpus: str) -> list[str]:

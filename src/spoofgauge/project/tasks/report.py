@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from functools import partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -24,7 +24,7 @@ from spoofgauge.project.tasks.base import Context, Task
 from spoofgauge.project.units import OUTDATED, read_table
 from spoofgauge.storage import shards
 from spoofgauge.study.conditions import conditions_of
-from spoofgauge.study.measurements import EXAMPLE_S, DetectorScores, Examples, Measurements, Quality
+from spoofgauge.study.measurements import AudioOf, DetectorScores, Measurements, Quality
 from spoofgauge.study.steps import in_order
 from spoofgauge.study.thresholds import LabelledScores
 
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 class Stored(BaseModel):
-    """The quality or the scores of one condition, over all shards."""
+    """The audio, the quality or the scores of one condition, over all shards."""
 
     folder: Path
     shards: list[str]
@@ -60,7 +60,7 @@ class StoredCorpus(BaseModel):
     manifest: Path
     quality: dict[int, dict[str, Stored]]  # by sample rate and condition
     detectors: dict[str, StoredScores]
-    examples: dict[str, Path]  # the tar of one shard under each condition, as far as they are here
+    audio: dict[int, dict[str, Stored]]  # likewise; a shard that is not on this machine has the name ""
 
     def files(self) -> list[Path]:
         tables = [stored for by_condition in self.quality.values() for stored in by_condition.values()]
@@ -128,7 +128,7 @@ def _measurements(name: str, stored: StoredCorpus, params: Params) -> Measuremen
         detectors=detectors,
         resample_by=params.corpora[name].resample_by,
         notes=corpus.notes,
-        examples=Examples({name: _example(tar) for name, tar in stored.examples.items()}, min(quality)),
+        audio_of=_audio_of(stored.audio),
     )
 
 
@@ -149,8 +149,19 @@ def _outdated(stored: StoredScores) -> list[str]:
     ]
 
 
-def _example(tar: Path) -> Audio:
-    """A genuine clip, if the shard has one."""
-    index = shards.read_index(tar)
-    clip = index.row((index["label"] == GENUINE).arg_max() or 0, named=True)
-    return shards.read_clip(tar, clip)[: EXAMPLE_S * clip["sample_rate"]].copy()
+def _audio_of(stored: dict[int, dict[str, Stored]]) -> AudioOf:
+    read_index = lru_cache(256)(shards.read_index)
+
+    def tars(condition: str, sample_rate: int) -> dict[int, Path]:
+        found = stored[sample_rate][condition]
+        return {number: found.folder / f"{name}.tar" for number, name in enumerate(found.shards) if name}
+
+    @cache
+    def shard_numbers(sample_rate: int) -> dict[str, int]:
+        return {clip: number for number, tar in tars(CLEAN, sample_rate).items() for clip in read_index(tar)["id"]}
+
+    def audio_of(clip_id: str, condition: str, sample_rate: int) -> Audio | None:
+        tar = tars(condition, sample_rate).get(shard_numbers(sample_rate).get(clip_id, -1))
+        return shards.read_clip(tar, read_index(tar).filter(id=clip_id).row(0, named=True)) if tar else None
+
+    return audio_of
