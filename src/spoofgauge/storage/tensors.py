@@ -1,10 +1,12 @@
 """Load stored tensors strictly, without running any code that they carry."""
 
 import pickle
+from argparse import Namespace
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PosixPath
 from typing import Any
 
+import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
@@ -12,6 +14,7 @@ from torch import Tensor, nn
 from spoofgauge.errors import SpoofgaugeError, some
 from spoofgauge.storage.weights import extractor_settings, read_config
 
+_MODEL_KEYS = ("state_dict", "model", "model_state_dict", "model_state", "module", "net", "network")
 _OWN_CODE = "Load it with its makers' code, as a `python` detector."
 
 
@@ -21,7 +24,8 @@ def read_tensors(path: Path, *within: str) -> dict[str, Tensor]:
         if path.suffix == ".safetensors":
             stored: Any = safetensors.torch.load_file(path)
         else:
-            stored = torch.load(path, map_location="cpu", weights_only=True)
+            with torch.serialization.safe_globals(_trainers_notes()):
+                stored = torch.load(path, map_location="cpu", weights_only=True)
         for name in within:
             stored = stored[name]
     except FileNotFoundError:
@@ -33,9 +37,33 @@ def read_tensors(path: Path, *within: str) -> dict[str, Tensor]:
         ) from None
     except Exception as error:  # torch raises many types for a damaged file
         raise SpoofgaugeError(f"cannot read the checkpoint {path}: {error!r}. Download or copy it again.") from None
-    if not isinstance(stored, Mapping) or not all(isinstance(value, Tensor) for value in stored.values()):
-        raise SpoofgaugeError(f"{path} holds more than named tensors. Save the model's state_dict() alone.")
-    return {name.removeprefix("module."): tensor for name, tensor in stored.items()}
+    return {name.removeprefix("module."): tensor for name, tensor in _unwrapped(stored, path).items()}
+
+
+def _trainers_notes() -> list[Any]:
+    """The types of the options and best figures that trainers store beside a model. Building one runs no code."""
+    scalar = np.float64(0).__reduce__()[0]
+    numbers = [type(np.dtype(name)) for name in ("float32", "float64", "int32", "int64")]
+    types = [Namespace, PosixPath, np.dtype, *numbers, scalar, (scalar, "numpy.core.multiarray.scalar")]
+    # On leaving, torch would forget those that the caller has allowed, too.
+    return [each for each in types if each not in torch.serialization.get_safe_globals()]
+
+
+def _unwrapped(stored: Any, path: Path) -> Mapping[str, Tensor]:
+    """A trainer keeps the model's tensors under one key, beside the optimiser's state."""
+    if _is_state_dict(stored):
+        return stored
+    models = [name for name, value in stored.items() if _is_state_dict(value)] if isinstance(stored, Mapping) else []
+    chosen = [name for name in models if name in _MODEL_KEYS] or models
+    if len(chosen) != 1:
+        found = f"several models ({some(list(map(str, chosen)))})" if chosen else "no model's named tensors"
+        raise SpoofgaugeError(f"{path} holds {found}. Save the model's state_dict() alone.")
+    return stored[chosen[0]]
+
+
+def _is_state_dict(stored: Any) -> bool:
+    items = stored.items() if isinstance(stored, Mapping) else ()
+    return bool(items) and all(isinstance(name, str) and isinstance(value, Tensor) for name, value in items)
 
 
 def load_strictly(network: nn.Module, tensors: Mapping[str, Tensor], origin: Path, expected: str) -> None:
@@ -62,7 +90,10 @@ def load_pretrained(model_class: Any, folder: Path, unused: tuple[str, ...] = ()
 
     config = read_config(folder / "config.json")
     if config.get("auto_map") or extractor_settings(folder).get("auto_map"):
-        raise SpoofgaugeError(f"{folder} comes with code of its own (`auto_map`), which is never run. {_OWN_CODE}")
+        raise SpoofgaugeError(
+            f"{folder} comes with code of its own (`auto_map`), which was not run. {_OWN_CODE} "
+            "A `huggingface` detector runs it with `trust_remote_code: true`."
+        )
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -1,6 +1,7 @@
 """Pretrained weights: a local folder, a Hugging Face repository, or a zip file of a release."""
 
 import json
+import re
 import shutil
 import tempfile
 import urllib.request
@@ -14,6 +15,9 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.progress import say
 from spoofgauge.storage.files import atomic, key
 
+CARD = "README.md"
+_COMMIT = re.compile("[0-9a-f]{40}")
+_CODE_SUFFIXES = (".py", ".json", ".yaml", ".yml", ".txt")  # a model's own code, and the settings that it may read
 _EXTRACTOR_CONFIGS = ("preprocessor_config.json", "processor_config.json")
 # A repository often holds the same tensors in both forms. The first that is there is used.
 _TENSOR_FORMS = ("model.safetensors", "pytorch_model.bin")
@@ -24,13 +28,16 @@ class Weights:
     source: str
     members: tuple[str, ...] = ()  # the files needed; none stands for a `transformers` model
     terms: str = ""
+    revision: str | None = None  # on the hub: a commit, a branch or a tag
+    with_code: bool = False
 
     def files(self, folder: Path) -> list[Path]:
         """The files that decide the model's output, or none if some are missing."""
         extras = [folder / name for name in self._optional() if (folder / name).is_file()]
+        extras += sorted(file for file in folder.rglob("*") if file.suffix in _CODE_SUFFIXES) if self.with_code else []
         for needed in self._alternatives(folder):
             if all((folder / name).is_file() for name in needed):
-                return [folder / needed[0], *extras, *(folder / name for name in needed[1:])]
+                return list(dict.fromkeys([folder / needed[0], *extras, *(folder / name for name in needed[1:])]))
         return []
 
     def find(self) -> Path | None:
@@ -51,6 +58,11 @@ class Weights:
         remedy = f"Put {needed} in a folder and name that folder instead. {self.terms}".strip()
         if Path(self.source).expanduser().exists():
             raise SpoofgaugeError(f"{self.source} does not hold the model. {remedy}")
+        if self._is_unpinned_code():
+            raise SpoofgaugeError(
+                f"'{self.source}' is not a folder here, and code from the hub runs only at a fixed commit, since its "
+                "owner can change a branch or a tag. Read the code, and give the commit's 40 characters as `revision`."
+            )
         say(f"Fetching {self.source}. {self.terms}".strip())
         try:
             self._from_release() if self.source.startswith(("https://", "http://")) else self._from_hub()
@@ -67,6 +79,14 @@ class Weights:
         if folder := self.find():
             return folder
         raise SpoofgaugeError(f"{self.source} does not offer the model's files. {remedy}")
+
+    def commit(self) -> str | None:
+        """Of the files that are here, if they came from the hub, whose cache names its folders so."""
+        folder = self.find()
+        return folder.name if folder and folder != Path(self.source).expanduser() else None
+
+    def _is_unpinned_code(self) -> bool:
+        return self.with_code and not _COMMIT.fullmatch(self.revision or "")
 
     def _optional(self) -> tuple[str, ...]:
         """A `transformers` model may have a feature extractor."""
@@ -88,17 +108,20 @@ class Weights:
         from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
         try:
-            first = try_to_load_from_cache(self.source, (*self.members, "config.json")[0])
+            first = try_to_load_from_cache(self.source, (*self.members, "config.json")[0], revision=self.revision)
         except ValueError:  # not the form of a repository's name
             return None
-        if not isinstance(first, str):
+        if not isinstance(first, str) or self._is_unpinned_code():
             return None
         folder = Path(first).parent
         absent = {name for name in self._optional() if not (folder / name).is_file()}
         try:
-            complete = absent.isdisjoint(file.path for file in get_cached_repo_tree(self.source))
-        except CachedRepoTreeNotFoundError:  # without the repository's listing, one feature extractor is enough
-            complete = absent != set(_EXTRACTOR_CONFIGS)
+            listed = [file.path for file in get_cached_repo_tree(self.source, revision=self.revision)]
+        except CachedRepoTreeNotFoundError:  # without the repository's listing, one extractor or script is enough
+            complete = any(folder.glob("*.py")) if self.with_code else absent != set(_EXTRACTOR_CONFIGS)
+        else:
+            code = [name for name in listed if self.with_code and name.endswith(_CODE_SUFFIXES)]
+            complete = absent.isdisjoint(listed) and all((folder / name).is_file() for name in code)
         return folder if complete else None
 
     def _release_folder(self) -> Path:
@@ -110,8 +133,10 @@ class Weights:
         from huggingface_hub import snapshot_download
 
         forms = [["config.json", whole.replace(".", "*."), f"{whole}.index.json"] for whole in _TENSOR_FORMS]
+        beside = [*self._optional(), CARD, *(f"*{suffix}" for suffix in _CODE_SUFFIXES if self.with_code)]
         for patterns in [list(self.members)] if self.members else forms:
-            if self.files(Path(str(snapshot_download(self.source, allow_patterns=[*patterns, *self._optional()])))):
+            folder = snapshot_download(self.source, revision=self.revision, allow_patterns=[*patterns, *beside])
+            if self.files(Path(str(folder))):
                 return
 
     def _from_release(self) -> None:
