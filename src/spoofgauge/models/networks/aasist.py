@@ -44,8 +44,11 @@ class Aasist(Network):
         return self.encoder(selu(self.first_bn(features[:, None])))
 
     def decide(self, encoded: Tensor) -> Tensor:
-        spectral = self.pool_S(self.GAT_layer_S(spectral_nodes(encoded) + self.pos_S))
-        temporal = self.pool_T(self.GAT_layer_T(temporal_nodes(encoded)))
+        return self.decide_from_nodes(spectral_nodes(encoded), temporal_nodes(encoded))
+
+    def decide_from_nodes(self, spectral: Tensor, temporal: Tensor) -> Tensor:
+        spectral = self.pool_S(self.GAT_layer_S(spectral + self.pos_S))
+        temporal = self.pool_T(self.GAT_layer_T(temporal))
         temporal, spectral, master = map(torch.maximum, *(self._branch(b, temporal, spectral) for b in (1, 2)))
         readout = [temporal.abs().amax(1), temporal.mean(1), spectral.abs().amax(1), spectral.mean(1), master[:, 0]]
         return self.out_layer(dropout(torch.cat(readout, dim=1), 0.5, self.training))
