@@ -10,7 +10,8 @@ def load_detector(model: Any = None, **settings: Any) -> "Detector":
     """A detector, from a function, a torch module or a name. The settings are those of params.yaml.
 
     load_detector(model, sample_rate=22050, genuine_column=1)
-    load_detector("aasist", checkpoint="AASIST.pth")
+    load_detector(published="aasist")
+    load_detector("rawnet2", checkpoint="model.pth")
     load_detector(python="my_detector.py:load", higher_means="fake")
 
     A name may also be file.py:function, an ONNX file, a model's folder or its id on the hub.

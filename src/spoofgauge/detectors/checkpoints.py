@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+from torch import Tensor
 
 from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
+from spoofgauge.detectors.published import RAWGAT_ST
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.models.architectures import ARCHITECTURES, WINDOW_SAMPLES
 from spoofgauge.models.checkpoint_info import CheckpointInfo, read_info
+from spoofgauge.models.networks import rawgat_st_layout
 from spoofgauge.models.networks.base import Network
 from spoofgauge.storage.files import atomic
 from spoofgauge.storage.tensors import load_strictly, read_tensors
@@ -39,10 +42,13 @@ def load(settings: ArchitectureSettings) -> tuple[Network, CheckpointInfo]:
     if settings.checkpoint is None:
         raise SpoofgaugeError(f"{settings.architecture} has no weights of its own. Give a checkpoint, or train one.")
     path = Path(settings.checkpoint).expanduser()
-    tensors = read_tensors(path)
+    tensors = read_network_tensors(path)
     info = read_info(path)
     if info is None:
         info = _info_from(settings, authors_input=settings.authors_input is not False)
+        if info.architecture == "rawgat_st" and rawgat_st_layout.is_makers_layout(tensors):
+            _require_product_fusion(path)
+            tensors = rawgat_st_layout.from_makers_layout(tensors)
         if info.backbone:
             from spoofgauge.models.networks.foundation import from_authors_layout
 
@@ -60,6 +66,23 @@ def load(settings: ArchitectureSettings) -> tuple[Network, CheckpointInfo]:
         network = _build(info)
     load_strictly(network, tensors, path, info.architecture)
     return network.eval(), info
+
+
+def read_network_tensors(path: Path) -> dict[str, Tensor]:
+    """Without the names of the modules that wrapped the network in training, such as `model.` or `_orig_mod.`."""
+    tensors = read_tensors(path)
+    # Every network has several parts, so a first name that all tensors share is a wrapper's.
+    while len({name.partition(".")[0] for name in tensors}) == 1 and all("." in name for name in tensors):
+        tensors = {name.partition(".")[2]: tensor for name, tensor in tensors.items()}
+    return tensors
+
+
+def _require_product_fusion(path: Path) -> None:
+    if not RAWGAT_ST.file.is_at(path):
+        raise SpoofgaugeError(
+            f"{path} is in the layout of RawGAT-ST's makers, but is not their RawGAT_ST_mul file. Their variants "
+            "compute differently with the same tensors, so run it with their code, as a `python` detector."
+        )
 
 
 def _without_initialising() -> AbstractContextManager[None]:

@@ -21,7 +21,7 @@ class AudioClassifier(nn.Module):
         self.sample_rate = classifier_sample_rate(source)
         self.extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, trust_remote_code=False)
         labels = [label for _, label in sorted(self.model.config.id2label.items())]
-        self.genuine = _genuine_index(source, labels, genuine_label)
+        self.genuine = genuine_index(source, labels, genuine_label)
 
     def score(self, windows: Tensor) -> Tensor:
         with torch.autocast(windows.device.type, enabled=False):
@@ -31,7 +31,7 @@ class AudioClassifier(nn.Module):
         return logits[:, self.genuine] - others.logsumexp(dim=1)
 
 
-def _genuine_index(source: str, labels: list[str], genuine_label: str | None) -> int:
+def genuine_index(source: str, labels: list[str], genuine_label: str | None) -> int:
     if len(labels) < 2:
         raise SpoofgaugeError(f"{source} has a single output, so it names no classes. Wrap it as a `python` detector.")
     if genuine_label is not None:

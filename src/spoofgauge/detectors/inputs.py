@@ -59,4 +59,6 @@ def weights_input(weights: Weights, is_certain: bool = True) -> Input:
     def find() -> list[Path]:
         return weights.files(folder) if (folder := weights.find()) else []
 
-    return Input(" ".join(["weights", weights.source, *weights.members]), find, weights.fetch, is_certain=is_certain)
+    source = f"{weights.source}@{weights.revision}" if weights.revision else weights.source
+    name = " ".join(["code and weights" if weights.with_code else "weights", source, *weights.members])
+    return Input(name, find, weights.fetch, is_certain=is_certain)

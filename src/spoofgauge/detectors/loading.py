@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from spoofgauge.detectors.kinds.base import Kind
 from spoofgauge.detectors.kinds.live import LiveSettings
+from spoofgauge.detectors.published import PUBLISHED
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.models.architectures import ARCHITECTURES
@@ -23,7 +24,7 @@ def settings_for(model: object, extra: Mapping[str, Any], origin: str = "load_de
     if isinstance(model, Kind):
         model = model.model_dump(exclude_unset=True)
     if isinstance(model, str | PathLike):
-        model = _named(fspath(model))
+        model = _named(fspath(model), extra)
     if isinstance(model, type) or not (callable(model) or isinstance(model, Mapping | None)):
         raise SpoofgaugeError(
             f"{origin}: {model!r:.80} is no detector. Give a function, a torch module, a name or a dict of settings."
@@ -34,10 +35,13 @@ def settings_for(model: object, extra: Mapping[str, Any], origin: str = "load_de
         return TypeAdapter(LiveSettings if callable(model) else DetectorSettings).validate_python(given)
 
 
-def _named(name: str) -> dict[str, str]:
+def _named(name: str, extra: Mapping[str, Any]) -> dict[str, str]:
     path = Path(name).expanduser()
-    if name.lower() in ARCHITECTURES:
+    # Some names are in both catalogues. With weights of the user's, they mean the network.
+    if name.lower() in ARCHITECTURES and (extra.get("checkpoint") or name.lower() not in PUBLISHED):
         return {"architecture": name}
+    if name.lower() in PUBLISHED:
+        return {"published": name}
     if path.suffix.lower() == ".onnx":
         return {"onnx": name}
     if path.suffix in _CHECKPOINT_SUFFIXES:
@@ -48,9 +52,8 @@ def _named(name: str) -> dict[str, str]:
         return {"python": name}
     if path.is_dir() or "/" in name:
         return {"huggingface": name}
-    raise SpoofgaugeError(
-        f"{unknown('detector', name, ARCHITECTURES)} Or give file.py:function, an ONNX file, or a Hugging Face model."
-    )
+    no_such_name = unknown("detector", name, [*PUBLISHED, *ARCHITECTURES])
+    raise SpoofgaugeError(f"{no_such_name} Or give file.py:function, an ONNX file, or a Hugging Face model.")
 
 
 def _without_paths(value: Any) -> Any:

@@ -9,6 +9,7 @@ from spoofgauge.detectors.kinds.base import Kind
 from spoofgauge.detectors.kinds.command import CommandSettings
 from spoofgauge.detectors.kinds.huggingface import HuggingFaceSettings
 from spoofgauge.detectors.kinds.onnx import OnnxSettings
+from spoofgauge.detectors.kinds.published import PublishedSettings
 from spoofgauge.detectors.kinds.python import PythonSettings
 from spoofgauge.detectors.kinds.scores import ScoresSettings
 from spoofgauge.errors import SpoofgaugeError, unknown
@@ -21,6 +22,7 @@ KINDS: tuple[type[Kind], ...] = (
     CommandSettings,
     HuggingFaceSettings,
     ScoresSettings,
+    PublishedSettings,
 )
 _FIELDS = {name: field for kind in KINDS for name, field in kind.model_fields.items()}
 
@@ -62,7 +64,8 @@ DetectorSettings = Annotated[
     | Annotated[OnnxSettings, Tag(union_tag(OnnxSettings.kind))]
     | Annotated[CommandSettings, Tag(union_tag(CommandSettings.kind))]
     | Annotated[HuggingFaceSettings, Tag(union_tag(HuggingFaceSettings.kind))]
-    | Annotated[ScoresSettings, Tag(union_tag(ScoresSettings.kind))],
+    | Annotated[ScoresSettings, Tag(union_tag(ScoresSettings.kind))]
+    | Annotated[PublishedSettings, Tag(union_tag(PublishedSettings.kind))],
     Discriminator(_tag),
     BeforeValidator(_of_one_kind),
 ]

@@ -23,7 +23,7 @@ _STRAY = 0.15  # a recording's window with less holds a cough or a knock, and wo
 class Window:
     samples: int | None  # at `sample_rate`; none: the whole clip
     crop: Literal["seeded", "start"] = "seeded"
-    padding: Literal["repeat", "zeros"] = "repeat"
+    padding: Literal["repeat", "zeros"] | None = "repeat"  # none: a shorter clip stays as it is
     sample_rate: int = SAMPLE_RATE
 
     def places(self, clean: Audio, sample_rate: int, seed: int, clip_id: str) -> tuple[float, ...]:
@@ -62,7 +62,7 @@ class Window:
         return [self._at(audio, place) for place in places]
 
     def _at(self, audio: Audio, place: float) -> Audio:
-        if self.samples is None:
+        if self.samples is None or (self.padding is None and len(audio) < self.samples):
             return audio.copy()
         room = len(audio) - self.samples
         if room < 0:

@@ -2,15 +2,14 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.inputs import Input, files_input, weights_input
-from spoofgauge.detectors.kinds.base import GPU_BATCH, Listening
+from spoofgauge.detectors.kinds.torch_kind import TorchKind
 from spoofgauge.detectors.kinds.train import TrainSettings
-from spoofgauge.detectors.scorer import require_card
 from spoofgauge.detectors.window import Window
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.models.architectures import ARCHITECTURES, WHISPER_SIZES
@@ -18,7 +17,7 @@ from spoofgauge.models.checkpoint_info import read_info
 from spoofgauge.storage.weights import Weights
 
 
-class ArchitectureSettings(Listening):
+class ArchitectureSettings(TorchKind):
     kind = "architecture"
     _STAND_FOR_CONTENT = ("checkpoint", "backbone", "size", "train")
 
@@ -28,7 +27,6 @@ class ArchitectureSettings(Listening):
     size: str | None = None
     train: TrainSettings | None = None
     authors_input: bool | None = None
-    precision: Literal["float32", "bfloat16"] = "float32"
 
     @field_validator("train", mode="before")
     @classmethod
@@ -40,9 +38,7 @@ class ArchitectureSettings(Listening):
         architecture = self.architecture
         if architecture not in ARCHITECTURES:
             raise unknown("architecture", architecture, ARCHITECTURES)
-        shortest, longest = ARCHITECTURES[architecture].window_limits
-        if self.window is not None and not (isinstance(self.window, int) and shortest <= self.window <= longest):
-            raise SpoofgaugeError(f"{architecture} takes a window of {shortest} to {longest} samples. Change window.")
+        self._check_window_limits(architecture, *ARCHITECTURES[architecture].window_limits)
         if self.checkpoint and self.train:
             raise SpoofgaugeError("give checkpoint or train, not both.")
         frozen = self.train and self.train.freeze_backbone
@@ -56,21 +52,13 @@ class ArchitectureSettings(Listening):
 
     def open(self, given_card: bool = False) -> Detector:
         from spoofgauge.detectors import checkpoints
-        from spoofgauge.detectors.torch_scorer import TorchScorer
 
         for needed in self._network_inputs() if self.checkpoint else ():
             needed.obtain()
-        if given_card and self.wants_gpu():
-            require_card()
+        self._check_card(given_card)
         network, info = checkpoints.load(self)
-        scorer = TorchScorer(network, self.precision, may_use_gpu=self.wants_gpu())
-        said: dict[str, Any] = {
-            "window": info.window,
-            "crop": info.crop,
-            "padding": info.padding,
-        } | self.declared_window()
-        batch_size = GPU_BATCH if scorer.on_gpu else ARCHITECTURES[self.architecture].cpu_scoring_batch
-        detector = self._detector(scorer, batch_size, Window(said["window"], said["crop"], said["padding"]))
+        window = self._as_declared(Window(info.window, info.crop, info.padding))
+        detector = self._network_detector(network, window, ARCHITECTURES[self.architecture].cpu_scoring_batch)
         if self.threshold is None:
             detector.threshold = detector.checkpoint_threshold = info.threshold
         return detector
@@ -82,7 +70,6 @@ class ArchitectureSettings(Listening):
 
     def scoring_settings(self) -> dict[str, Any]:
         named = {"architecture": self.architecture, "revision": ARCHITECTURES[self.architecture].revision}
-        # Even at their default, these override what a checkpoint says of itself.
         return super().scoring_settings() | named | (self.declared_window() if self.checkpoint else {})
 
     def seconds_per_window(self, on_gpu: bool = False) -> float:
@@ -101,8 +88,12 @@ class ArchitectureSettings(Listening):
         """The same detector, once it has been trained."""
         return self.model_copy(update={"checkpoint": str(path), "train": None})
 
-    def declared_window(self) -> dict[str, Any]:
-        return self.model_dump(include={"window", "crop", "padding"}, exclude_unset=True, exclude_none=True)
+    def is_foreign(self) -> bool:
+        if self.checkpoint is None:
+            return False
+        path = Path(self.checkpoint).expanduser()
+        # One that is not here is taken for ours if it could be.
+        return read_info(path) is None if path.is_file() else path.suffix != ".safetensors"
 
     def backbone_weights(self) -> Weights | None:
         """What must be fetched for the backbone: all of it to train, its dimensions to read the authors' files."""
@@ -116,7 +107,7 @@ class ArchitectureSettings(Listening):
         backbone = self.backbone_weights()
         if self.checkpoint is None:
             return [weights_input(backbone)] if backbone else []
-        path = Path(self.checkpoint).expanduser()
-        is_ours = path.is_file() and read_info(path) is not None  # and so describes its backbone itself
-        beside = [weights_input(backbone, is_certain=path.is_file())] if backbone and not is_ours else []
+        is_here = Path(self.checkpoint).expanduser().is_file()
+        # One of ours describes its backbone itself.
+        beside = [weights_input(backbone, is_here)] if (self.is_foreign() or not is_here) and backbone else []
         return [files_input(self.checkpoint), *beside]

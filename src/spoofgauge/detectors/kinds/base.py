@@ -16,7 +16,6 @@ from spoofgauge.models.architectures import WINDOW_SAMPLES
 from spoofgauge.settings import Settings
 
 OWN_CODE_BATCH = 16
-GPU_BATCH = 64
 _CHANGE_NO_SCORE = {"threshold", "batch_size", "threads", "timeout_s", "gpu", "memory_mb", "random"}
 _BASE_MEMORY_MB = 1500  # with torch or its like
 _COPIES_OF_WEIGHTS = 3  # while loading
@@ -58,6 +57,18 @@ class Kind(Settings):
 
     def seconds_per_window(self, on_gpu: bool = False) -> float | None:
         """Roughly, on one core or one card, if that is known without trying."""
+        return None
+
+    def trained_on(self) -> tuple[str, ...]:
+        """The corpora that its makers name."""
+        return ()
+
+    def is_foreign(self) -> bool:
+        """Whether something other than spoofgauge trained it, and so knew nothing of our splits."""
+        return True
+
+    def origin(self) -> str | None:
+        """For the results: where a downloaded model is from, with its commit once it is here."""
         return None
 
     def meaning(self) -> Meaning:
@@ -106,14 +117,14 @@ class Listening(Kind):
         samples = self.window or WINDOW_SAMPLES * sample_rate // SAMPLE_RATE
         return Window(None if samples == "whole" else int(samples), self.crop, self.padding, sample_rate)
 
-    def _batch_size(self, usual: int) -> int:
-        # Whole clips differ in length, and padding them to a batch would change their scores.
-        return 1 if self.window == "whole" else self.batch_size or usual
+    def _batch_size(self, usual: int, window: Window) -> int:
+        # Padding windows of unequal length to a batch would change their scores.
+        return (self.batch_size or usual) if window.samples and window.padding else 1
 
     def _detector(self, scorer: Scorer, usual_batch_size: int, window: Window | None = None) -> Detector:
-        batch_size, threshold = self._batch_size(usual_batch_size), self.threshold_in_log_odds()
         window = window or self.usual_window(self.rate_hz())
-        return Detector(scorer, window, batch_size, self.meaning(), threshold, self.random)
+        batch_size = self._batch_size(usual_batch_size, window)
+        return Detector(scorer, window, batch_size, self.meaning(), self.threshold_in_log_odds(), self.random)
 
 
 class OwnOutput(Kind):

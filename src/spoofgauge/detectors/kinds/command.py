@@ -11,6 +11,7 @@ from pydantic import Field, PositiveFloat
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.inputs import Input, files_input
 from spoofgauge.detectors.kinds.base import OwnCode
+from spoofgauge.detectors.window import Window
 from spoofgauge.storage.files import key
 
 TIMEOUT_S = 3600
@@ -48,5 +49,5 @@ class CommandSettings(OwnCode):
             words.append(option + equals + (Path(value).name if value.startswith("/") else value))
         return super().scoring_settings() | {"command": key(words)}
 
-    def _batch_size(self, usual: int) -> int:
+    def _batch_size(self, usual: int, window: Window) -> int:
         return self.batch_size or usual  # files need not be of one length
