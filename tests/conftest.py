@@ -6,6 +6,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("NUMBA_NUM_THREADS", "1")
 os.environ["HF_HUB_OFFLINE"] = "1"
 
+import pooch
 import pytest
 from hypothesis import settings
 
@@ -15,6 +16,19 @@ from tests.support.signals import DEMO
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def only_local_downloads(monkeypatch):
+    """A published detector's name is enough to start a download."""
+    download = pooch.HTTPDownloader.__call__
+
+    def checked(self, url, *rest, **options):
+        if not url.startswith("http://127.0.0.1:"):
+            pytest.fail(f"a test must not download {url}")
+        return download(self, url, *rest, **options)
+
+    monkeypatch.setattr(pooch.HTTPDownloader, "__call__", checked)
 
 
 @pytest.fixture(scope="session")

@@ -36,7 +36,7 @@ def test_quality_that_is_undefined_is_null_and_not_acceptable(project, capsys):
         (f"corrupt {CLIP} out.mp3 --with mp3:16", "must end in .wav or .flac"),
         (f"corrupt {CLIP} {CLIP} --with mp3:16", "never overwritten"),
         ("quality absent.wav absent.wav", "absent.wav: No such file"),
-        (f"detect --detector aasist {CLIP}", "no weights of its own"),
+        (f"detect --detector rawnet2 {CLIP}", "no weights of its own"),
         (f"detect --detector mien {CLIP}", "Did you mean 'mine'"),
         ("metrics absent.txt absent.txt", "cannot read absent.txt"),
         ("init .", "already has Snakefile"),

@@ -141,6 +141,15 @@ def test_a_name_alone_fetches_the_makers_file(reference_data, served):
     assert load_detector(published="AASIST_L").score([noise(99_000)]) == by_hand.score([noise(99_000)])
 
 
+@pytest.mark.slow
+def test_a_project_runs_a_published_detector_and_a_clone_needs_no_weights(project, reference_data, served, monkeypatch):
+    monkeypatch.setenv("SPOOFGAUGE_WEIGHTS", str(reference_data / "checkpoints"))
+    project.params |= {"detectors": {"light": {"published": "aasist_l"}}, "corruptions": {}}
+    first = project.build()
+    monkeypatch.setenv("SPOOFGAUGE_WEIGHTS", str(served))
+    assert project.build().equals(first)
+
+
 def test_weights_that_need_a_browser_say_where_they_are():
     with pytest.raises(DetectorAbsent, match=r"drive\.google\.com.*`checkpoint`"):
         load_detector(published="xlsr_sls")
