@@ -1,74 +1,67 @@
-"""Wall time of the command line, and of a run with nothing to do."""
+"""Each interface on a small job and a larger one, in wall and CPU time."""
 
+import shutil
 import subprocess
 import tempfile
 import time
 from contextlib import chdir
 from pathlib import Path
 
-import numpy as np
-import soundfile
-from ruamel.yaml import YAML
+from benchmarks.timing import SPOOFGAUGE, cpu_seconds, speech_files
+from spoofgauge import measure
+from spoofgauge.project.paths import TEMPLATE
 
-from benchmarks.timing import SPOOFGAUGE, speech_files
-from spoofgauge.corpora.vocoded import PAPER_VOCODERS
-from spoofgauge.project.params import read_params
-from spoofgauge.project.planner import make_plan
-from spoofgauge.storage.files import write_text
+CORRUPTIONS = {"gaussian_noise": [10, 20], "mp3": [16]}
+PARAMS = f"""
+corpora: {{audio: {{format: folders, root: audio, split: test}}}}
+corruptions: {CORRUPTIONS}
+detectors: {{level: {{python: "level.py:load"}}}}
+"""
 
 
-def wall_s(*words):
+def show(name, function, before=lambda: None):
     times = []
     for _ in range(3):
-        started = time.perf_counter()
-        subprocess.run([SPOOFGAUGE, *map(str, words)], capture_output=True, check=True, timeout=60)
-        times.append(time.perf_counter() - started)
-    return min(times)
+        before()
+        started = time.perf_counter(), cpu_seconds()
+        function()
+        times.append((time.perf_counter() - started[0], cpu_seconds() - started[1]))
+    print(f"  {name:48} {min(wall for wall, _ in times):6.2f} s {min(cpu for _, cpu in times):6.2f} CPU s", flush=True)
 
 
-def idle_run_s():
-    """The results are marked as made, since their content does not affect the time to find that out."""
-    plan = make_plan(read_params(Path("params.yaml")))
-    for job in plan.of_rule("manifest", "quality", "score"):
-        write_text(Path(job.output), "")
-    goal = Path(plan.goal.output)
-    goal.mkdir(parents=True)
-    (goal / "summary.json").write_text("{}")
-    (goal / "notes.txt").touch()
-    return wall_s("run")
+def command(*words):
+    return lambda: subprocess.run([SPOOFGAUGE, *map(str, words)], capture_output=True, check=True)
 
 
-def paper_project(utterances):
-    """The paper's preset on WaveFake's layout, with Whisper-tiny's files standing for all large weights."""
-    folders = ["LJSpeech-1.1/wavs", *(f"wavefake/ljspeech_{name}" for name in PAPER_VOCODERS)]
-    rng = np.random.default_rng(0)
-    for folder in (Path("corpora", name) for name in folders):
-        folder.mkdir(parents=True)
-        for number in range(utterances):
-            soundfile.write(folder / f"LJ{number // 1000:03d}-{number % 1000:04d}.wav", rng.uniform(-1, 1, 100), 16_000)
-    yaml = YAML(typ="safe")
-    params = yaml.load(Path("params.yaml"))
-    del params["corpora"]["in_the_wild"], params["studies"]["speakers"]
-    params["corruptions"] |= {name: {"weights": "openai/whisper-tiny"} for name in ("encodec", "dac")}
-    params["corruptions"] |= {
-        f"{name}_": {"use": "mimi"} for name in ("facodec", "audiodec") if params["corruptions"].pop(name)
-    }
-    for detector in params["detectors"].values():
-        if detector["architecture"] in ("clap", "wav2vec2", "hubert", "wav2vec2_bert", "whisper"):
-            detector |= {"backbone": "openai/whisper-tiny", "size": None, "train": None}
-    yaml.dump(params, Path("params.yaml"))
+def forget():
+    for folder in ("data", "results", ".spoofgauge"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def study(clips):
+    for label in ("real", "fake"):
+        shutil.rmtree(f"audio/{label}", ignore_errors=True)
+        Path("audio", label).mkdir(parents=True)
+        for file in sorted((TEMPLATE / "data" / "demo" / label).rglob("*.wav"))[: clips // 2]:
+            shutil.copy(file, f"audio/{label}")
+    detector, levels = ("--detector", "level.py:load"), ("--with", "gaussian_noise:10,20", "--with", "mp3:16")
+    show(
+        f"{clips} clips: measure in Python", lambda: measure(lambda b: b.std(axis=1), "audio", corruptions=CORRUPTIONS)
+    )
+    show(f"{clips} clips: spoofgauge measure", command("measure", "audio", *detector, *levels), forget)
+    show(f"{clips} clips: spoofgauge run", command("run"), forget)
+    show(f"{clips} clips: spoofgauge run, with nothing to do", command("run"))
+    show(f"{clips} clips: spoofgauge detect", command("detect", *detector, *Path("audio").rglob("*.wav")))
 
 
 def main():
+    speech = speech_files()[0]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        print(f"  --help: {wall_s('--help'):.2f} s")
-        for step in ("mp3:16", "low_pass:0.3", "pitch_shift:1", "replay:low"):
-            print(f"  corrupt --with {step}: {wall_s('corrupt', speech_files()[0], 'out.wav', '--with', step):.2f} s")
-        print(f"  quality: {wall_s('quality', speech_files()[0], 'out.wav'):.2f} s")
-        for preset in ("demo", "paper"):
-            subprocess.run([SPOOFGAUGE, "init", preset, "--preset", preset], capture_output=True, check=True)
-        with chdir("demo"):
-            print(f"  nothing to do, demo: {idle_run_s():.1f} s", flush=True)
-        with chdir("paper"):
-            paper_project(14_300)
-            print(f"  nothing to do, paper preset on 100,100 files: {idle_run_s():.1f} s")
+        show("--help", command("--help"))
+        for step in ("mp3:16", "pitch_shift:1"):
+            show(f"corrupt --with {step}", command("corrupt", speech, "out.wav", "--with", step))
+        show("quality", command("quality", speech, "out.wav"))
+        Path("params.yaml").write_text(PARAMS)
+        Path("level.py").write_text("def load():\n    return lambda batch: batch.std(axis=1)\n")
+        for clips in (12, 200):
+            study(clips)
