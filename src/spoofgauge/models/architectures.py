@@ -13,7 +13,7 @@ class Architecture:
     hyperparameters: Hyperparameters
     cpu_micro_batch: int  # clips whose training activations fit in about 2 GB
     cpu_scoring_batch: int  # enough to reuse the weights, few enough to keep activations in cache
-    # Rough times to score a 4 s window in float32, on one core and on a card, by which jobs are sized.
+    # Rough times to score a 4 s window in float32, by which jobs are sized: on one core, and a guess for a card.
     cpu_window_s: float
     gpu_window_s: float
     window_limits: tuple[int, int] = (8_000, 480_000)
