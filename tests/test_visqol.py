@@ -10,7 +10,6 @@ from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.recipe import make_recipe
 from spoofgauge.jit import kernel
 from spoofgauge.quality.visqol import speech_visqol
-from tests.support.optional import is_optional
 from tests.support.signals import DEMO, noise
 
 LEVELS_OF_THE_SHEET = [
@@ -47,7 +46,7 @@ def test_agreement_with_visqol_python_over_all_corruptions(reference_data):
     recipes = [
         make_recipe(name, None, {})
         for name, entry in CORRUPTIONS.items()
-        if not (entry.weights or entry.needs_folder or is_optional(entry))
+        if not (entry.weights or entry.needs_folder or entry.is_optional)
     ]
     differences = []
     for reference in map(load_audio, [*paths, *sorted(DEMO.glob("real/*.wav"))[::120]]):

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from spoofgauge.corpora.labels import GENUINE
-from spoofgauge.corruptions.recipe import CLEAN, Recipe
+from spoofgauge.corruptions.recipe import CLEAN, Recipe, require
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.kinds.base import Kind, OwnOutput
 from spoofgauge.detectors.kinds.live import LiveSettings
@@ -66,6 +66,7 @@ class Measuring:
         self._given = {name: value for name, value in given.items() if name in StudySettings.model_fields}
         self.settings = StudySettings.check(self._given, "measure")
         self._models = {name: _described(model, own) for name, model in _by_name(models).items()}
+        require(self.settings.recipes.values())
         self.corpora = sources_of(corpus, self.settings.seed)
         if not (self._models and self.corpora):
             raise SpoofgaugeError("measure needs at least one detector and one corpus.")
@@ -119,6 +120,7 @@ class Measuring:
             resample_by=source.settings.resample_by,
             notes=corpus.notes,
             audio_of=partial(made_again, source.load_again, recipes, self.settings.seed),
+            plain_of=self.settings.defence_pairs(name, self._models),
         )
 
     def _record(self) -> dict[str, Any]:

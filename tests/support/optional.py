@@ -6,10 +6,6 @@ from spoofgauge import SpoofgaugeError, libraries
 from spoofgauge.corruptions.recipe import make_recipe
 
 
-def is_optional(entry):
-    return bool(entry.pinned_files or set(entry.libraries) & {*libraries.SYSTEM, *libraries.EXTRAS})
-
-
 def runnable(recipe):
     """The recipe, unless this machine cannot run it. Nothing is downloaded."""
     try:

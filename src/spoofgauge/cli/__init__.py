@@ -20,6 +20,9 @@ def _add_detector_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--higher-means", choices=("genuine", "fake"), help="default: genuine")
     group.add_argument("--output", choices=("log_odds", "probability"), help="default: log_odds")
     group.add_argument("--genuine-column", type=int, choices=(0, 1), help="where it gives two values a clip")
+    group.add_argument(
+        "--enhance", metavar="NAME", help="gtcrn, webrtc or file.py:function, to clean all that it hears"
+    )
     group.add_argument("--genuine-label", metavar="LABEL", help="of a hub model whose labels do not say")
 
 
@@ -54,7 +57,12 @@ def _parser() -> argparse.ArgumentParser:
     several = f"{_DETECTOR_HELP}; repeat it to compare several"
     measure.add_argument("--detector", dest="detectors", action="append", required=True, metavar="NAME", help=several)
     levels = "as in mp3, mp3:16 or mp3:8,16; repeat it for more (default: the paper's twelve that need no weights)"
-    measure.add_argument("--with", dest="chosen", action="append", default=[], metavar="NAME[:LEVEL]", help=levels)
+    conditions = measure.add_mutually_exclusive_group()
+    conditions.add_argument("--with", dest="chosen", action="append", default=[], metavar="NAME[:LEVEL]", help=levels)
+    conditions.add_argument(
+        "--suite", dest="corruptions", metavar="NAME", help="such as standard-1; it is averaged whole"
+    )
+    measure.add_argument("--acceptable-visqol", type=float, metavar="MOS", help="the quality gate's limit; default: 3")
     measure.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
     measure.add_argument("--seed", type=int)
     measure.add_argument("--threshold", type=float, help="the one you deploy, on the scale of the detector's output")
@@ -66,10 +74,10 @@ def _parser() -> argparse.ArgumentParser:
 
     command("run", "project:run", "run the pipeline in this folder; other options go to Snakemake", reads_params=True)
 
-    corrupt = command("corrupt", "audio:corrupt", "corrupt one file")
+    corrupt = command("corrupt", "audio:corrupt", "corrupt one file", reads_params=True)
     corrupt.add_argument("input", type=Path, metavar="INPUT")
     corrupt.add_argument("output", type=Path, metavar="OUTPUT", help="a .wav or .flac file; 16 bit, mono")
-    step_help = "as in mp3:16 or background_noise:10,folder=noises; repeat it for a chain"
+    step_help = "as in mp3:16 or background_noise:10,folder=noises, or a name in params.yaml; repeat it for a chain"
     corrupt.add_argument("--with", dest="steps", action="append", required=True, metavar="NAME:LEVEL", help=step_help)
     corrupt.add_argument("--seed", type=int, default=0)
     corrupt.add_argument("--sample-rate", type=int, default=16_000, metavar="HZ", help="of the output; default: 16000")

@@ -2,11 +2,15 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 from spoofgauge import corruptions
 from spoofgauge.audio.decoding import load_audio
 from spoofgauge.audio.samples import check_rate
 from spoofgauge.cli.output import print_json, print_table
+from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
+from spoofgauge.corruptions.notation import read_step
+from spoofgauge.corruptions.recipe import Recipe, parse_step
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.progress import say
 from spoofgauge.storage.audio_files import check_output, save_audio
@@ -14,14 +18,28 @@ from spoofgauge.storage.audio_files import check_output, save_audio
 NO_VISQOL = "undefined: a clip is silent or under 0.64 s, or one holds much that the other lacks"
 
 
-def corrupt(input: Path, output: Path, steps: list[str], seed: int, sample_rate: int) -> None:
+def corrupt(input: Path, output: Path, steps: list[str], seed: int, sample_rate: int, params: Path) -> None:
+    recipes = _recipes(steps, params)
     audio = load_audio(input, check_rate(sample_rate))
     if output.exists() and output.samefile(input):
         raise SpoofgaugeError(f"{output} is the input, which is never overwritten. Choose another name.")
     check_output(output)
-    corrupted = corruptions.corrupt(audio, steps, sample_rate=sample_rate, seed=seed)
+    corrupted = corruptions.corrupt(audio, recipes, sample_rate=sample_rate, seed=seed)
     if (gain := save_audio(output, corrupted, sample_rate)) < 1:
         say(f"{output} was turned down by {-20 * math.log10(gain):.1f} dB to fit 16 bits.")
+
+
+def _recipes(steps: list[str], params: Path) -> list[Recipe]:
+    """A built-in name means the same in every folder. Any other is looked up in the project."""
+    own: dict[str, Any] = {}
+    if (
+        names := [name for name, _, _ in map(read_step, steps) if name.lower() not in (*CORRUPTIONS, *CHAINS)]
+    ) and params.exists():
+        from spoofgauge.project.params import read_params
+
+        given = read_params(params).corruptions
+        own = {name: given[name] for name in names if name in given} if isinstance(given, dict) else {}
+    return [parse_step(step, own) for step in steps]
 
 
 def quality(reference: Path, degraded: Path, json: bool) -> None:

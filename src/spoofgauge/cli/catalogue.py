@@ -4,6 +4,7 @@ from spoofgauge.cli.output import print_table
 from spoofgauge.corpora import FORMATS
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
 from spoofgauge.corruptions.levels import label
+from spoofgauge.corruptions.suites import SUITES
 from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.detectors.kinds.published import PublishedSettings
 from spoofgauge.detectors.published import PUBLISHED, Published
@@ -19,13 +20,17 @@ def show() -> None:
                 name,
                 entry.family,
                 entry.axis,
-                ", ".join(map(label, entry.levels)) + " (needs weights)" * bool(entry.weights),
+                ", ".join(map(label, entry.levels))
+                + " (needs weights)" * bool(entry.weights)
+                + " (optional)" * entry.is_optional,
             )
             for name, entry in CORRUPTIONS.items()
         ]
     )
     print()
     print_table([("CHAIN", "STEPS"), *((name, ", ".join(steps)) for name, steps in CHAINS.items())])
+    print()
+    print_table([("SUITE", "CORRUPTIONS"), *((name, ", ".join(suite)) for name, suite in SUITES.items())])
     print()
     print_table(
         [("PUBLISHED DETECTOR", "TRAINED ON", "PUBLISHED EER", "LICENCE", "SOURCE")]

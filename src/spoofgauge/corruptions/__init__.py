@@ -57,4 +57,4 @@ def _recipes(name: Choice, level: Level | None, options: dict[str, object]) -> l
     steps = name if isinstance(name, list | tuple) else [name]
     if level is not None or options or not steps:
         raise SpoofgaugeError('give one or more steps, each with its own level and settings: ["reverb:0.4", "mp3:16"].')
-    return [parse_step(step) for step in steps]
+    return [step.only_level() if isinstance(step, Recipe) else parse_step(step) for step in steps]

@@ -10,7 +10,7 @@ import numpy as np
 from spoofgauge import seeds
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, check_rate
 from spoofgauge.corruptions import arrays
-from spoofgauge.corruptions.recipe import Recipe, make_recipes
+from spoofgauge.corruptions.recipe import Recipe, make_recipes, require
 from spoofgauge.errors import SpoofgaugeError
 
 Samples = TypeVar("Samples")
@@ -40,6 +40,7 @@ class Augment:
         self.recipes = make_recipes(dict.fromkeys(corruptions) if is_names else corruptions)
         if not self.recipes:
             raise SpoofgaugeError("Augment has no corruptions. Name at least one, as in {'mp3': [16, 32]}.")
+        require(self.recipes)
         if not 0 <= probability <= 1:
             raise SpoofgaugeError(f"probability must be a number from 0 to 1, not {probability!r}.")
         self.probability = probability

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from spoofgauge.corruptions import pinned
 from spoofgauge.corruptions.bit_rates import AAC_KBPS, AMR_NB_KBPS, AMR_WB_KBPS, MP3_KBPS, OPUS_KBPS
 from spoofgauge.corruptions.levels import DEFAULT, Between, Level, OneOf
+from spoofgauge.libraries import EXTRAS, SYSTEM
 from spoofgauge.storage.downloads import PinnedFile
 from spoofgauge.storage.weights import Weights
 
@@ -32,6 +33,11 @@ class Corruption:
     ] = ()  # the distributions and system libraries whose build decides the output beyond rounding
     cost: float = 0.0001  # rough CPU seconds for a second of 16 kHz audio, at one level
     revision: int = 1  # raise it when the output changes; it is part of the cache key
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether it needs a system library, an extra or pinned files."""
+        return bool(self.pinned_files or set(self.libraries) & {*SYSTEM, *EXTRAS})
 
     def severity(self, level: Level) -> float:
         return self.levels.index(level) if isinstance(level, str) else abs(level - self.harmless)

@@ -1,7 +1,7 @@
 """Turn any scorer of windows into a detector that batches, checks every score and names the clip that fails."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from itertools import islice, starmap
 from numbers import Integral
@@ -44,6 +44,7 @@ class Detector:
     threshold: float | None = None  # a score at or above it means genuine
     is_random: bool = False  # on purpose
     checkpoint_threshold: float | None = None  # `threshold` too, unless the user gave one
+    enhance: Callable[[Audio, int], Audio] | None = None  # of each whole clip, at the detector's rate
     _has_scored: bool = field(default=False, init=False, repr=False)
 
     @property
@@ -82,6 +83,10 @@ class Detector:
             for item in items:
                 counts.append(len(item.places))
                 audio = resample(item.audio, item.sample_rate, self.sample_rate)
+                try:
+                    audio = self.enhance(audio, self.sample_rate) if self.enhance else audio
+                except SpoofgaugeError as error:
+                    raise SpoofgaugeError(f"on {item.name}, {error}") from error.__cause__
                 for place in item.places:
                     yield item.name, self.window.cut(audio, [place])[0]
 

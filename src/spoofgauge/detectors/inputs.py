@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from spoofgauge import plugins
+from spoofgauge import libraries, plugins
+from spoofgauge.corruptions.recipe import Step
 from spoofgauge.errors import DetectorAbsent, SpoofgaugeError
 from spoofgauge.storage.weights import Weights
 
@@ -53,6 +54,17 @@ def files_input(name: str, is_certain: bool = True) -> Input:
 
 def code_input(target: str) -> Input:
     return Input(f"code {target}", lambda: plugins.with_local_imports(plugins.source_file(target)), has_companions=True)
+
+
+def requirements_input(step: Step) -> Input:
+    """A corruption's optional libraries and pinned files. Only the latter count as content."""
+
+    def find() -> list[Path]:
+        libraries.require(step.entry.libraries)
+        found = [path for file in step.entry.pinned_files if (path := file.find())]
+        return found if len(found) == len(step.entry.pinned_files) else []
+
+    return Input(f"requirements of {step.corruption}", find, step.require)
 
 
 def weights_input(weights: Weights, is_certain: bool = True) -> Input:

@@ -7,13 +7,13 @@ without the inputs of work that is already done.
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 from spoofgauge.corruptions.recipe import OWN, Recipe, Step
 from spoofgauge.corruptions.recordings import list_recordings
-from spoofgauge.detectors.inputs import Input, code_input, files_input, weights_input
+from spoofgauge.detectors.inputs import Input, code_input, files_input, requirements_input, weights_input
 from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.libraries import version_of
 from spoofgauge.project import paths
 from spoofgauge.storage.files import digest_file, key, read_json, stamp, write_json
 
@@ -48,7 +48,7 @@ class Identities:
 
     def of_build(self, name: str, libraries: Iterable[str]) -> str:
         """The libraries that made a condition. They stand until more of it is needed, and then all is made anew."""
-        installed = " ".join(f"{library} {version(library)}" for library in libraries)
+        installed = " ".join(f"{library} {version_of(library)}" for library in libraries)
         if installed and self.remembered.setdefault(name, installed) != installed:
             self.absent[name] = lambda: self.remembered.update({name: installed})
         return self.remembered.get(name, "")
@@ -98,6 +98,8 @@ def step_inputs(step: Step, recipe_name: str) -> Iterator[Input]:
             f"To run without this codec, remove `{recipe_name}` from the corruptions."
         )
         yield weights_input(replace(weights, terms=f"{weights.terms} {advice}".strip()))
+    if step.entry.is_optional:
+        yield requirements_input(step)
     if folder := step.options.get(step.entry.folder_option or ""):
         yield Input(f"recordings {folder}", lambda: list_recordings(folder))
     if step.corruption == OWN:

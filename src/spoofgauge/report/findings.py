@@ -82,7 +82,11 @@ def _on_detectors(corpus: CorpusResults) -> Iterator[str]:
 
 def _on_sample_rates(corpus: CorpusResults) -> Iterator[str]:
     acceptable = {
-        rate: [name for name in list(corpus.conditions)[1:] if corpus.heard_at(rate)[name].acceptable]
+        rate: [
+            name
+            for name in list(corpus.conditions)[1:]
+            if corpus.conditions[name].counts(corpus.heard_at(rate)[name].acceptable)
+        ]
         for rate in corpus.sample_rates
     }
     for rate, names in acceptable.items():

@@ -11,7 +11,7 @@ Summary = Mapping[str, Mapping[str, Mapping[str, float]]]  # by corpus, detector
 
 _HEADINGS = ("Detector", "Clean EER", "Mean EER", "Fakes accepted", "Genuine rejected", "Evasion", "Accusation")
 _LEGEND = (
-    "Means are over the conditions that still sound acceptable (ViSQOL of 3 or more).\n"
+    "Means are over a suite, or else over the deployment's conditions and those that still sound acceptable.\n"
     "Fakes accepted and genuine rejected are at the fixed threshold: clean -> mean.\n"
 )
 

@@ -9,6 +9,7 @@ from spoofgauge.metrics.intervals import Bootstrap
 from spoofgauge.study import rows
 from spoofgauge.study.breakdowns import Breakdowns
 from spoofgauge.study.comparisons import compare
+from spoofgauge.study.defence import defence_rows
 from spoofgauge.study.detector_figures import DetectorFigures
 from spoofgauge.study.measurements import Measurements
 from spoofgauge.study.settings import StudySettings
@@ -37,6 +38,7 @@ def tables_of(measured: Measurements, settings: StudySettings) -> dict[str, pl.D
         "thresholds": (row for one in detectors for row in one.threshold_rows),
         "deployment": (row for one in detectors for row in one.deployment_rows),
         "seeds": (row for one in detectors for row in one.seed_rows()),
+        "defence": defence_rows(detectors, measured.plain_of),
     }
     tables = {name: rows.to_table(rows.TABLES[name], each) for name, each in found.items()}
     return tables | {"breakdowns": pl.concat(table for one in detectors for table in one.breakdowns)}

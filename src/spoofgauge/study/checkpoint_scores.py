@@ -10,7 +10,6 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.metrics.intervals import Bootstrap, Estimate
 from spoofgauge.metrics.operating import Error, ErrorCurve
 from spoofgauge.metrics.rates import CALIBRATED_METRICS, Floats
-from spoofgauge.quality import ACCEPTABLE_VISQOL
 from spoofgauge.study.measurements import DetectorScores, Measurements
 from spoofgauge.study.rows import ThresholdRow
 from spoofgauge.study.settings import StudySettings
@@ -60,7 +59,7 @@ class CheckpointScores:
         """Under a corruption that leaves the clip itself sounding acceptable."""
         visqol, found = self._measured.quality[self._given.sample_rate].visqol, np.zeros_like(self._test.is_genuine)
         for condition in self._measured.conditions[1:]:
-            found |= (visqol[condition.name] >= ACCEPTABLE_VISQOL) & ~self.is_right(condition.name)
+            found |= (visqol[condition.name] >= self._settings.acceptable_visqol) & ~self.is_right(condition.name)
         return found
 
     def threshold_row(self) -> ThresholdRow:

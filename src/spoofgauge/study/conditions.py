@@ -17,6 +17,20 @@ class Condition:
     axis: str = "level"  # what the level measures: "bit rate (kbps)"
     keeps_waveform: bool = False  # so that an SNR against the clean clip means something
     always_counts: bool = False  # in the means, whatever its quality: it is a suite's or a deployment's
+    outside_suite: bool = False  # a deployment's, beside a suite, whose means stay its own
+
+    def counts(self, is_acceptable: bool) -> bool:
+        """Whether the means cover it."""
+        return (self.always_counts or is_acceptable) and not self.outside_suite
+
+
+@dataclass(frozen=True)
+class SuiteRecord:
+    """Means can be compared between two results that agree in all three."""
+
+    name: str
+    fingerprint: str
+    clips_fingerprint: str
 
 
 CLEAN_CONDITION = Condition(name=CLEAN, corruption=CLEAN, level="", family=CLEAN)

@@ -10,7 +10,7 @@ import polars as pl
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.metrics.intervals import Bootstrap, Estimate
 from spoofgauge.metrics.rates import Floats
-from spoofgauge.quality import ACCEPTABLE_VISQOL, mean_visqol
+from spoofgauge.quality import mean_visqol
 from spoofgauge.study import rows
 from spoofgauge.study.breakdowns import Breakdowns
 from spoofgauge.study.checkpoint_scores import CheckpointScores
@@ -35,6 +35,7 @@ class DetectorFigures:
         self.name, self.measured, self.bootstrap = name, measured, bootstrap
         self.corpus, self.is_genuine = measured.corpus, bootstrap.is_genuine
         self.sample_rate, self.quality = given[0].sample_rate, measured.quality[given[0].sample_rate]
+        self.acceptable_visqol = settings.acceptable_visqol
         seeds = [CheckpointScores(name, each, measured, settings, bootstrap) for each in given]
         self.threshold_rows, self.threshold = [one.threshold_row() for one in seeds], seeds[0].threshold.log_odds
         self.figures: dict[str, Figures] = {}
@@ -54,7 +55,7 @@ class DetectorFigures:
         ]
         # The conditions that the means cover.
         acceptable = {row.condition for row in self.metric_rows if row.acceptable}
-        self.counted = [each for each in conditions[1:] if each.always_counts or each.name in acceptable]
+        self.counted = [each for each in conditions[1:] if each.counts(each.name in acceptable)]
         self.summary_row = self._summary_row(seeds)
 
     def _pooled(self, by_seed: Floats) -> Floats:
@@ -63,7 +64,7 @@ class DetectorFigures:
     def _metric_row(self, condition: Condition, found: Figures) -> rows.MetricRow:
         visqol, clean_visqol = (np.asarray(self.quality.visqol[name], np.float64) for name in (condition.name, CLEAN))
         quality, snr_db = mean_visqol(visqol, clean_visqol), self.quality.snr_db.get(condition.name, np.empty(0))
-        snr_db = snr_db[~np.isnan(snr_db)]
+        snr_db = snr_db[~np.isnan(snr_db) & condition.keeps_waveform]  # release 0.1 stored one for filters too
         changes = {f"{metric}_change": self._change(metric, condition) for metric in CHANGING}
         return rows.MetricRow(
             corpus=self.corpus,
@@ -77,7 +78,7 @@ class DetectorFigures:
             visqol=quality,
             visqol_missing=int(np.isnan(visqol).sum()),
             snr_db=float(snr_db.mean(dtype=np.float64)) if len(snr_db) else math.nan,
-            acceptable=quality >= ACCEPTABLE_VISQOL,
+            acceptable=quality >= self.acceptable_visqol,
             threshold=self.threshold,
             threshold_source=self.threshold_rows[0].threshold_source,
             sample_rate=self.sample_rate,
@@ -102,7 +103,7 @@ class DetectorFigures:
         is_right, turns = np.array([one.is_right() for one in seeds]), np.array([one.is_ever_wrong() for one in seeds])
         has_quality, was_tried = ~np.isnan(self.quality.visqol[CLEAN]), np.zeros_like(self.is_genuine)
         for condition in self.measured.conditions[1:]:
-            was_tried |= self.quality.visqol[condition.name] >= ACCEPTABLE_VISQOL
+            was_tried |= self.quality.visqol[condition.name] >= self.acceptable_visqol
         caught, accepted = is_right & ~self.is_genuine, is_right & self.is_genuine
         # A clip without a ViSQOL score could never count as turned, so it must not count as having held.
         evasion, accusation = (

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio
 from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.detectors.outputs import Meaning
-from spoofgauge.study.conditions import Condition
+from spoofgauge.study.conditions import Condition, SuiteRecord
 from spoofgauge.study.thresholds import LabelledScores
 
 ByCondition = Mapping[str, NDArray[np.floating]]
@@ -75,6 +75,8 @@ class Measurements:
     resample_by: str = "group"
     notes: Sequence[str] = ()  # they go on the page, so they must name no clip
     audio_of: AudioOf | None = None  # asked only for the clips that the report plays
+    suite: SuiteRecord | None = None  # `analyse` fills it in
+    plain_of: Mapping[str, str] = field(default_factory=dict)  # for an enhanced detector, the one to compare it with
 
     @property
     def seeds_by_detector(self) -> dict[str, dict[int | None, DetectorScores]]:

@@ -10,10 +10,11 @@ import polars as pl
 from pydantic import BaseModel
 
 from spoofgauge.audio.samples import Audio
-from spoofgauge.corruptions.recipe import CLEAN
+from spoofgauge.quality import ACCEPTABLE_VISQOL
 from spoofgauge.study.analysis import tables_of
 from spoofgauge.study.clips import scan_clips
-from spoofgauge.study.conditions import Condition
+from spoofgauge.study.conditions import Condition, SuiteRecord
+from spoofgauge.study.coverage import coverage_notes, with_counting
 from spoofgauge.study.deployment import Deployment
 from spoofgauge.study.measurements import AudioOf, Measurements
 from spoofgauge.study.privacy import public_settings, public_text, relative_names
@@ -27,6 +28,7 @@ SIGNIFICANT_DIGITS = 10  # so that the order of a sum does not show up as a chan
 class CorpusRecord(BaseModel, frozen=True):
     name: str
     conditions: list[Condition]
+    suite: SuiteRecord | None = None
     resample_by: str = "group"
     units: int | None = None  # how many of those there are
     user_declared_scales: list[str] = []  # detectors
@@ -39,6 +41,7 @@ class Record(BaseModel, frozen=True):
     corpora: list[CorpusRecord]
     date: str | None = None
     seed: int | None = None
+    acceptable_visqol: float = ACCEPTABLE_VISQOL
     statistics: Statistics | None = None
     deployment: Deployment | None = None
     paper_figures: dict[str, PaperFigure] = {}
@@ -65,6 +68,7 @@ class Results:
     thresholds: pl.DataFrame
     deployment: pl.DataFrame
     seeds: pl.DataFrame
+    defence: pl.DataFrame
     lazy_clips: pl.LazyFrame  # `clips`, to filter or save without holding all of it
     record: Record
     audio: Mapping[str, AudioOf]  # by corpus
@@ -87,16 +91,17 @@ def analyse(
     defaults: Mapping[str, Any] | None = None,
 ) -> Results:
     """The rest is only shown: the settings in params.yaml's form, a hash for each input, and further defaults."""
-    corpora = [_public(_with_deployment(measured, settings)) for measured in corpora]
+    corpora = [_public(with_counting(measured, settings)) for measured in corpora]
     by_corpus = [tables_of(measured, settings) for measured in corpora]
     rounded = (pl.selectors.float() - pl.selectors.matches("^threshold(_own_scale)?$")).round_sig_figs(
         SIGNIFICANT_DIGITS
     )
     tables = {name: pl.concat(found[name] for found in by_corpus).with_columns(rounded) for name in TABLES}
     record = Record(
-        corpora=[_record(measured) for measured in corpora],
+        corpora=[_record(one, settings, found["metrics"]) for one, found in zip(corpora, by_corpus, strict=True)],
         date=date.today().isoformat(),
         seed=settings.seed,
+        acceptable_visqol=settings.acceptable_visqol,
         statistics=settings.statistics,
         deployment=settings.deployment and Deployment(**public_settings(settings.deployment.model_dump())),
         paper_figures=settings.studies.chosen(),
@@ -108,12 +113,6 @@ def analyse(
     )
     audio = {one.corpus: one.audio_of for one in corpora if one.audio_of and settings.report.audio}
     return Results(**tables, lazy_clips=scan_clips(corpora, tables["thresholds"]), record=record, audio=audio)
-
-
-def _with_deployment(measured: Measurements, settings: StudySettings) -> Measurements:
-    deployed = set(settings.deployment_conditions) - {CLEAN}
-    conditions = [replace(each, always_counts=True) if each.name in deployed else each for each in measured.conditions]
-    return replace(measured, conditions=conditions)
 
 
 def _public(measured: Measurements) -> Measurements:
@@ -128,14 +127,17 @@ def _public(measured: Measurements) -> Measurements:
     return replace(measured, clips=clips, conditions=conditions, audio_of=audio_of and by_public_id)
 
 
-def _record(measured: Measurements) -> CorpusRecord:
+def _record(measured: Measurements, settings: StudySettings, metrics: pl.DataFrame) -> CorpusRecord:
     detectors = [(name, one) for name, seeds in measured.seeds_by_detector.items() for one in seeds.values()]
     on_detectors = dict.fromkeys(f"{name}: {note}" for name, detector in detectors for note in detector.notes)
     return CorpusRecord(
         name=measured.corpus,
         conditions=list(measured.conditions),
+        suite=measured.suite,
         resample_by=measured.resample_by,
         units=measured.clips[measured.resample_by].n_unique(),
         user_declared_scales=[name for name, detector in detectors if detector.user_declares_scale],
-        notes=[public_text(note) for note in (*measured.notes, *on_detectors)],
+        notes=[
+            public_text(note) for note in (*coverage_notes(measured, settings, metrics), *measured.notes, *on_detectors)
+        ],
     )

@@ -216,6 +216,21 @@ class ShortcutRow:
     sample_rate: int
 
 
+@dataclass(frozen=True)
+class DefenceRow:
+    """Each change is the enhanced detector's figure less the plain one's."""
+
+    corpus: str
+    detector: str
+    plain: str
+    family: str  # or CLEAN, or OVERALL
+    n_conditions: int
+    eer_change: Estimate
+    fixed_error_change: Estimate
+    false_accept_rate_change: Estimate
+    miss_rate_change: Estimate
+
+
 TABLES: dict[str, type] = {
     "metrics": MetricRow,
     "detectors": DetectorRow,
@@ -229,6 +244,7 @@ TABLES: dict[str, type] = {
     "thresholds": ThresholdRow,
     "deployment": DeploymentRow,
     "seeds": SeedRow,
+    "defence": DefenceRow,
 }
 
 Row = TypeVar("Row")

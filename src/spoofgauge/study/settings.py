@@ -1,13 +1,16 @@
 """The settings of a study: the part of params.yaml that `measure` shares."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from spoofgauge.corruptions.recipe import Recipe, make_recipes
+from spoofgauge.corruptions.suites import SUITES, suite_named
+from spoofgauge.detectors.kinds.base import plain_twins
 from spoofgauge.errors import SpoofgaugeError, unknown
+from spoofgauge.quality import ACCEPTABLE_VISQOL
 from spoofgauge.settings import Settings
 from spoofgauge.study.deployment import Deployment, merged
 
@@ -31,11 +34,12 @@ class PaperFigure(Settings):
 
 
 class PaperFigures(Settings):
-    """The `studies` block: which of the paper's three special figures to draw."""
+    """The `studies` block: which of the paper's three special figures to draw, and the defence."""
 
     model_size: PaperFigure | None = None
     augmentation: PaperFigure | None = None
     speakers: PaperFigure | None = None
+    defence: PaperFigure | None = None  # its first detector is the plain one; left out, each one's plain twin
 
     @field_validator("*", mode="before")
     @classmethod
@@ -43,7 +47,7 @@ class PaperFigures(Settings):
         return {} if given is None else given
 
     def chosen(self) -> dict[str, PaperFigure]:
-        return {kind: figure for kind, figure in self if figure}
+        return {kind: figure for kind, figure in self if figure and kind != "defence"}
 
 
 class ReportSettings(Settings):
@@ -52,7 +56,8 @@ class ReportSettings(Settings):
 
 
 class StudySettings(Settings):
-    corruptions: dict[str, Any] = Field(default_factory=lambda: dict.fromkeys(DEFAULT_CORRUPTIONS))
+    corruptions: dict[str, Any] | str = Field(default_factory=lambda: dict.fromkeys(DEFAULT_CORRUPTIONS))  # or a suite
+    acceptable_visqol: float = Field(ACCEPTABLE_VISQOL, ge=1, le=5)
     deployment: Deployment | None = None
     seed: int = 0
     statistics: Statistics = Statistics()
@@ -62,6 +67,8 @@ class StudySettings(Settings):
     @field_validator("corruptions", mode="before")
     @classmethod
     def _check_corruptions(cls, given: Any) -> Any:
+        if isinstance(given, str) and given:
+            return suite_named(given)
         if isinstance(given, list) and all(isinstance(name, str) for name in given):
             given = dict.fromkeys(given)
         make_recipes(given or {})
@@ -72,9 +79,14 @@ class StudySettings(Settings):
         self.recipes_for(None)
         return self
 
+    @property
+    def suite(self) -> str | None:
+        return self.corruptions if isinstance(self.corruptions, str) else None
+
     @cached_property
-    def _listed(self) -> dict[str, Recipe]:
-        return {recipe.name: recipe for recipe in make_recipes(self.corruptions)}
+    def listed(self) -> dict[str, Recipe]:
+        """Without the deployment's."""
+        return {recipe.name: recipe for recipe in make_recipes(SUITES[self.suite] if self.suite else self.corruptions)}
 
     @cached_property
     def recipes(self) -> dict[str, Recipe]:
@@ -82,27 +94,39 @@ class StudySettings(Settings):
 
     def recipes_for(self, chosen: Collection[str] | None) -> list[Recipe]:
         """For a corpus that takes only the `chosen` corruptions. A deployment's are measured on every corpus."""
-        listed = [recipe for name, recipe in self._listed.items() if chosen is None or name in chosen]
+        listed = [recipe for name, recipe in self.listed.items() if chosen is None or name in chosen]
         return merged([*listed, *self.deployment_recipes])
 
     @cached_property
     def deployment_recipes(self) -> list[Recipe]:
         """Validation clips pass through these too."""
-        return self.deployment.recipes(self._listed) if self.deployment else []
+        return self.deployment.recipes(self.listed) if self.deployment else []
 
     @cached_property
     def deployment_conditions(self) -> list[str]:
-        return self.deployment.condition_names(self._listed) if self.deployment else []
+        return self.deployment.condition_names(self.listed) if self.deployment else []
 
     def defaults(self) -> dict[str, Any]:
         """With every corruption's levels, whether they were given or not."""
         return super().defaults() | {"corruptions": {name: list(each.levels) for name, each in self.recipes.items()}}
 
-    def check_studies(self, corpora: Collection[str], detectors: Collection[str]) -> None:
+    def check_studies(self, corpora: Collection[str], detectors: Mapping[str, object]) -> None:
         """Refuse `studies` that name a corpus or a detector which is not tested."""
-        for kind, figure in self.studies.chosen().items():
+        for kind, figure in ((kind, figure) for kind, figure in self.studies if figure):
             require_known(f"studies.{kind}", "corpus", [figure.corpus] if figure.corpus else [], corpora)
             require_known(f"studies.{kind}", "detector", figure.detectors, detectors)
+        if self.studies.defence and not any(self.defence_pairs(corpus, detectors) for corpus in corpora):
+            raise SpoofgaugeError(
+                "studies.defence has nothing to compare. Give a detector twice, once with `enhance`, or name the "
+                "plain one and then the enhanced ones in its `detectors`."
+            )
+
+    def defence_pairs(self, corpus: str, detectors: Mapping[str, object]) -> dict[str, str]:
+        """For each enhanced detector, the plain one to compare it with."""
+        asked = self.studies.defence or PaperFigure()
+        if asked.corpus not in (None, corpus):
+            return {}
+        return dict.fromkeys(asked.detectors[1:], asked.detectors[0]) if asked.detectors else plain_twins(detectors)
 
 
 def require_known(place: str, kind: str, names: list[str] | None, known: Collection[str]) -> None:

@@ -59,7 +59,7 @@ class ArchitectureSettings(TorchKind):
         network, info = checkpoints.load(self)
         window = self._as_declared(Window(info.window, info.crop, info.padding))
         detector = self._network_detector(network, window, ARCHITECTURES[self.architecture].cpu_scoring_batch)
-        if self.threshold is None:
+        if self.threshold is None and not self.enhance:  # the checkpoint's was set on audio as it came
             detector.threshold = detector.checkpoint_threshold = info.threshold
         return detector
 

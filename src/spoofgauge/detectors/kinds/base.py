@@ -1,5 +1,6 @@
 """What every kind of detector can be asked, and the settings that several kinds share."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -7,6 +8,7 @@ from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.detectors.detector import Detector
+from spoofgauge.detectors.enhancement import Enhance, Enhancer
 from spoofgauge.detectors.inputs import Input, files_input
 from spoofgauge.detectors.outputs import Meaning
 from spoofgauge.detectors.scorer import Scorer
@@ -48,8 +50,12 @@ class Kind(Settings):
 
     def scoring_settings(self) -> dict[str, Any]:
         """With the content of `inputs`, all that decides its scores. It is JSON, without paths or secrets."""
-        left_out = {*_CHANGE_NO_SCORE, *self._STAND_FOR_CONTENT, self.kind, "files"}
+        left_out = {*_CHANGE_NO_SCORE, *self._STAND_FOR_CONTENT, self.kind, "files", "enhance"}
         return {"kind": self.kind} | self.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+
+    def enhancer(self) -> Enhancer | None:
+        """With `scoring_settings`, it decides the scores. It has no part in training."""
+        return None
 
     def is_own_code(self) -> bool:
         """Whether it can depend on things that `inputs` does not show, and so must be judged by probes."""
@@ -89,12 +95,21 @@ class Listening(Kind):
     gpu: bool | None = None
     memory_mb: PositiveInt | None = None
     random: bool = False
+    enhance: str | Callable[..., Any] | None = None
+
+    @field_validator("enhance")
+    @classmethod
+    def _check_enhancer(cls, given: Any) -> Any:
+        return given and Enhancer(given).given
 
     @model_validator(mode="after")
     def _check_window(self) -> Self:
         if self.window not in (None, "whole") and not (isinstance(self.window, int) and 1000 <= self.window <= 10**7):
             raise SpoofgaugeError(f"window is a number of samples, such as 64000, or `whole`; not {self.window!r}.")
         return self
+
+    def enhancer(self) -> Enhancer | None:
+        return Enhancer(self.enhance) if self.enhance else None
 
     def wants_gpu(self) -> bool:
         return self._could_use_gpu() if self.gpu is None else self.gpu
@@ -123,8 +138,17 @@ class Listening(Kind):
 
     def _detector(self, scorer: Scorer, usual_batch_size: int, window: Window | None = None) -> Detector:
         window = window or self.usual_window(self.rate_hz())
-        batch_size = self._batch_size(usual_batch_size, window)
-        return Detector(scorer, window, batch_size, self.meaning(), self.threshold_in_log_odds(), self.random)
+        batch_size, threshold = self._batch_size(usual_batch_size, window), self.threshold_in_log_odds()
+        return Detector(
+            scorer, window, batch_size, self.meaning(), threshold, self.random, enhance=self._enhance(scorer)
+        )
+
+    def _enhance(self, scorer: Scorer) -> Enhance | None:
+        try:
+            return enhancer.load() if (enhancer := self.enhancer()) else None
+        except SpoofgaugeError:
+            scorer.close()
+            raise
 
 
 class OwnOutput(Kind):
@@ -164,3 +188,18 @@ class OwnModel(OwnCode):
 
     def meaning(self) -> Meaning:
         return replace(super().meaning(), genuine_column=self.genuine_column)
+
+
+def plain_twins(detectors: Mapping[str, object]) -> dict[str, str]:
+    """For each enhanced detector, the one that has its settings but no enhancer, if there is one."""
+
+    def bare(kind: Kind) -> list[object]:
+        return [setting for setting in kind if setting[0] not in {*_CHANGE_NO_SCORE, "enhance"}]
+
+    kinds = {name: kind for name, kind in detectors.items() if isinstance(kind, Kind)}
+    return {
+        name: other_name
+        for name, kind in kinds.items()
+        for other_name, other in reversed(kinds.items())
+        if kind.enhancer() and not other.enhancer() and bare(kind) == bare(other)
+    }

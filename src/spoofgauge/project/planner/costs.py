@@ -88,8 +88,9 @@ class Costs:
         window_s = behaviour.seconds_per_window if behaviour else settings.seconds_per_window(gpu) or UNKNOWN_WINDOW_S
         is_long = shard.duration_s > LONGEST_UTTERANCE_S * len(shard.clips)
         windows = math.ceil(shard.duration_s / USUAL_WINDOW_S) if is_long else len(shard.clips)
+        enhancing_s = enhancer.cost * shard.duration_s if (enhancer := settings.enhancer()) else 0
         return Needs(
-            seconds=windows * (window_s + CLIP_S),
+            seconds=windows * (window_s + CLIP_S) + enhancing_s,
             memory_mb=self._memory_mb[detector.name] + shard.longest_samples * 10 * LEVEL_BYTES_PER_SAMPLE // 2**20,
             threads=settings.threads or (GPU_SCORING_THREADS if gpu else 1),
             gpu=gpu,

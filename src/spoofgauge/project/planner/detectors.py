@@ -7,7 +7,7 @@ from pathlib import Path
 from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.detectors import detector as scoring
 from spoofgauge.detectors.inputs import Input
-from spoofgauge.detectors.kinds.base import Kind
+from spoofgauge.detectors.kinds.base import Kind, plain_twins
 from spoofgauge.detectors.kinds.huggingface import HuggingFaceSettings
 from spoofgauge.models.checkpoint_info import CHECKPOINT
 from spoofgauge.models.hyperparameters import REVISION as TRAINING_REVISION
@@ -57,6 +57,11 @@ class PlannedDetector:
 
 
 def detector_inputs(name: str, params: Params, identities: Identities) -> list[Input]:
+    enhancer = params.detectors[name].enhancer()
+    return [*_model_inputs(name, params, identities), *(enhancer.inputs() if enhancer else ())]
+
+
+def _model_inputs(name: str, params: Params, identities: Identities) -> list[Input]:
     augment = params.training(name).augment if name in params.trained_detectors else None
     of_augment = [source for recipe in (augment.recipes if augment else ()) for source in recipe_inputs(recipe)]
     return [*identities.among(params.detectors[name].inputs()), *of_augment]
@@ -64,7 +69,7 @@ def detector_inputs(name: str, params: Params, identities: Identities) -> list[I
 
 def detector_rate(name: str, params: Params, identities: Identities) -> int:
     """A model's files may be what says it, so it is remembered for where they are not."""
-    inputs = detector_inputs(name, params, identities)
+    inputs = _model_inputs(name, params, identities)
     settings = params.detectors[name]
     if not isinstance(settings, HuggingFaceSettings):
         return settings.rate_hz()
@@ -87,13 +92,15 @@ def plan_detector(
     settings, inputs = params.detectors[name], detector_inputs(name, params, identities)
     described = settings.scoring_settings()
     precision = described.pop("precision", None)  # no part of training
-    content = key(described, list(map(identities.of, inputs)))
+    content = key(described, list(map(identities.of, _model_inputs(name, params, identities))))
     training = None
     if name in params.trained_detectors:
         content = _training_key(content, name, params, identities, manifests)
         content = identities.remembered.get(f"training {content}", content)  # an earlier release's, that was taken over
-        training = paths.keyed_folder(paths.CHECKPOINTS, name, content)
+        training = paths.keyed_folder(paths.CHECKPOINTS, plain_twins(params.detectors).get(name, name), content)
     content = key(content, precision, params.seed, scoring.REVISION)
+    if enhancer := settings.enhancer():
+        content = key(content, enhancer.described(), list(map(identities.of, enhancer.inputs())))
     planned = PlannedDetector(name, settings, content, Model(id=""), [source.name for source in inputs], training)
     if training:
         is_here = (training / CHECKPOINT).is_file()

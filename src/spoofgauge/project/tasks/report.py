@@ -129,6 +129,7 @@ def _measurements(name: str, stored: StoredCorpus, params: Params) -> Measuremen
         resample_by=params.corpora[name].resample_by,
         notes=corpus.notes,
         audio_of=_audio_of(stored.audio),
+        plain_of=params.defence_pairs(name, params.detectors),
     )
 
 
