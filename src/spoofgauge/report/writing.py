@@ -10,7 +10,7 @@ from spoofgauge.report.corpus_results import by_corpus
 from spoofgauge.report.excerpts import choose_excerpts, clips_script
 from spoofgauge.report.explorer import explorer_of
 from spoofgauge.report.figures import all_figures
-from spoofgauge.report.latex import latex_table
+from spoofgauge.report.latex import latex_tables
 from spoofgauge.report.page import render_page, run_mark
 from spoofgauge.report.reading import CLIPS_FORMAT_KEY, FORMAT_VERSION
 from spoofgauge.report.summary import NOTES, PAGE, SUMMARY
@@ -46,7 +46,7 @@ def write_results(results: Results, folder: Path) -> None:
         SUMMARY: json.dumps(summary_of(corpora), indent=2) + "\n",
         names.RECORD: json.dumps({"format_version": FORMAT_VERSION, **record}, indent=1) + "\n",
         NOTES: notes_of(corpora),
-        names.LATEX: "\n".join(map(latex_table, corpora)),
+        names.LATEX: latex_tables(corpora),
         PAGE: render_page(explorers, excerpts, figures),
     }.items():
         place(name).write_text(text, encoding="utf-8")
