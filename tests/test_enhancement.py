@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from spoofgauge import SpoofgaugeError, corrupt, libraries, load_audio, load_detector, load_results, measure
+from spoofgauge.report.results import Results
 from tests.support.optional import needs
 from tests.support.project import cli, write_clip
 from tests.support.signals import noise
@@ -72,6 +73,8 @@ def test_the_defence_is_cached_by_its_enhancer_and_agrees_with_measure(project):
     assert measure(project.params["detectors"], {"calls": project.params["corpora"]["calls"]}, **given).defence.equals(
         defence
     )
+    Results.of(project.found).save("saved")
+    assert "cleaned less mine" in (project.root / "saved" / "report.html").read_text()
     assert not project.pending()
     (project.root / "blur.py").write_text(BLUR.format(taps=30))
     assert project.pending() == {"score": 4}

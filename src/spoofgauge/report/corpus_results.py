@@ -75,7 +75,15 @@ class CorpusResults:
     def counted(self, detector: str) -> list[rows.MetricRow]:
         """The conditions that its means cover."""
         corrupted = list(self.metrics[detector].values())[1:]
-        return [row for row in corrupted if row.acceptable or self.conditions[row.condition].always_counts]
+        return [row for row in corrupted if self.conditions[row.condition].counts(row.acceptable)]
+
+    @cached_property
+    def defence(self) -> dict[tuple[str, str], list[rows.DefenceRow]]:
+        """By the enhanced detector and the plain one."""
+        found: dict[tuple[str, str], list[rows.DefenceRow]] = {}
+        for row in self._rows(rows.DefenceRow, self.results.defence):
+            found.setdefault((row.detector, row.plain), []).append(row)
+        return found
 
     @cached_property
     def shortcuts(self) -> list[rows.ShortcutRow]:

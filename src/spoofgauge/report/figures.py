@@ -12,7 +12,6 @@ from matplotlib.patches import Patch
 
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.metrics.intervals import Estimate
-from spoofgauge.quality import ACCEPTABLE_VISQOL
 from spoofgauge.report import det_curves, names
 from spoofgauge.report.corpus_results import CorpusResults
 from spoofgauge.report.findings import in_words, kilohertz
@@ -115,7 +114,7 @@ def _draw_quality(axes: Any, corpus: CorpusResults, conditions: list[str]) -> li
         style = {"color": GREY, "marker": "o", "markersize": 4.5, "fillstyle": "none" if number else "full"}
         style |= {"linestyle": DASHES[number % len(DASHES)], "label": f"ViSQOL at {kilohertz(rate)}"}
         lines += axes.plot([0], visqol[:1], range(1, len(visqol)), visqol[1:], **style)[1:]
-    axes.axhline(ACCEPTABLE_VISQOL, color=GREY, linewidth=0.8, linestyle=":")
+    axes.axhline(corpus.results.record.acceptable_visqol, color=GREY, linewidth=0.8, linestyle=":")
     axes.set(title="ViSQOL", ylim=(0.9, 5.15), yticks=range(1, 6))
     return lines if len(lines) > 1 else []
 
@@ -125,7 +124,7 @@ def _shade(panels: list[Any], corpus: CorpusResults, conditions: list[str]) -> l
     verdicts = [[corpus.heard_at(rate)[name].acceptable for rate in corpus.sample_rates] for name in conditions]
     entries = []
     for colour, label, is_marked in (
-        (ACCEPTABLE_GREEN, "ViSQOL 3 or more", all),
+        (ACCEPTABLE_GREEN, f"ViSQOL {corpus.results.record.acceptable_visqol:g} or more", all),
         (PARTLY_ACCEPTABLE_YELLOW, "at some sample rates", lambda found: any(found) and not all(found)),
     ):
         if spans := [(place - 0.5, 1) for place, found in enumerate(verdicts) if place and is_marked(found)]:

@@ -27,6 +27,7 @@ SECTIONS = {
     "trade_offs": "Trade-offs",
     "corruptions": "Corruptions",
     "breakdowns": "Breakdowns",
+    "defence": "Defence",
     "studies": "Studies",
 }
 
