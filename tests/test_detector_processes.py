@@ -1,6 +1,7 @@
 """Detectors in other processes: what they are given, and that nothing of them is left behind."""
 
 import contextlib
+import os
 import signal
 import subprocess
 import sys
@@ -19,7 +20,7 @@ def load():
     forked = os.fork()
     if not forked:
         time.sleep(100)
-    started = subprocess.Popen(["sleep", "100"], close_fds=False)
+    started = subprocess.Popen(["sleep", "100"], close_fds=False, start_new_session=True)
     open("pids", "w").write(f"{os.getpid()} {forked} {started.pid}")
     return lambda batch: os._exit(7) if batch.max() > 0.8 else time.sleep(100 * (batch.max() == 0)) or batch[:, 0]
 """
@@ -67,10 +68,10 @@ def test_a_busy_detector_ends_when_we_are_killed(folder, model):
 
 
 def test_an_interrupted_call_leaves_no_answer_for_the_next(folder):
-    (folder / "own.py").write_text("""import os, signal, time
+    (folder / "own.py").write_text(f"""import os, signal, time
 def score(batch):
     if batch.max() == 0:
-        os.kill(os.getppid(), signal.SIGUSR1)
+        os.kill({os.getpid()}, signal.SIGUSR1)
         time.sleep(2)
     return batch[:, 0]
 load = lambda: score""")

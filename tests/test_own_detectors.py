@@ -11,6 +11,7 @@ import transformers
 from ruamel.yaml import YAML
 
 from spoofgauge import SpoofgaugeError, load_detector
+from spoofgauge.detectors.loading import settings_for
 from tests.support.models import small_model
 from tests.support.project import cli
 from tests.support.signals import REPOSITORY, noise, tone
@@ -107,6 +108,15 @@ def test_declared_outputs_become_the_same_log_odds(python_detector, expression, 
 def test_a_threshold_is_given_on_the_detectors_own_scale(python_detector):
     detector = python_detector("batch[:, 0]", output="probability", higher_means="fake", threshold=0.3)
     assert (detector.score(CLIPS) >= detector.threshold).tolist() == [True, True, False, False]
+
+
+def test_an_onnx_model_does_not_run_on_the_cpu_in_a_job_with_a_card(tmp_path):
+    write_onnx(tmp_path / "model.onnx")
+    if (settings := settings_for(tmp_path / "model.onnx", {})).wants_gpu():
+        pytest.skip("it needs an onnxruntime without CUDA")
+    assert settings.open(given_card=True).scorer.device == "cpu"
+    with pytest.raises(SpoofgaugeError, match=r"onnxruntime-gpu.*`gpu: false`"):
+        settings_for(settings, {"gpu": True}).open(given_card=True)
 
 
 def test_declared_rate_and_window(python_detector):

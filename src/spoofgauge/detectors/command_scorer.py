@@ -16,7 +16,7 @@ from spoofgauge.corpora.score_files import read_scores
 from spoofgauge.detectors.outputs import RawScores, Resolution
 from spoofgauge.detectors.processes import Program
 from spoofgauge.detectors.scorer import UNKNOWN, ScorerFailed, SomethingMissing
-from spoofgauge.errors import DetectorAbsent, SpoofgaugeError
+from spoofgauge.errors import SpoofgaugeError
 
 FILES, SCORES = "{files}", "{scores}"
 _NOT_FOUND_STATUS = 127  # of a shell
@@ -68,11 +68,7 @@ class CommandScorer:
         words = self.words if any(FILES in word for word in self.words) else [*self.words, FILES]
         words = [word.replace(FILES, f"{folder}/files.txt").replace(SCORES, f"{folder}/scores.txt") for word in words]
         with (folder / "output.txt").open("wb") as output, (folder / "errors.txt").open("wb") as errors:
-            try:
-                program = Program(words, self.may_use_gpu, stdout=output, stderr=errors)
-            except OSError as error:
-                kind = DetectorAbsent if isinstance(error, FileNotFoundError) else SpoofgaugeError
-                raise kind(f"cannot start {words[0]}: {error.strerror}. Correct `command`.") from None
+            program = Program(words, self.may_use_gpu, stdout=output, stderr=errors)
             try:
                 status = program.process.wait(self.timeout_s)
             except subprocess.TimeoutExpired:

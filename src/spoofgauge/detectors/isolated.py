@@ -1,8 +1,6 @@
 """Any scorer in a process of its own, so that a crash or a hang can be reported by clip."""
 
-import contextlib
 import multiprocessing
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +11,6 @@ from spoofgauge.detectors.scorer import UNKNOWN, Scorer, ScorerFailed, Something
 from spoofgauge.errors import DetectorAbsent, SpoofgaugeError
 
 TIMEOUT_S = 600
-_ENDING_S = 2  # for a process that has hung up to give its own exit status
 
 
 class IsolatedScorer:
@@ -55,10 +52,7 @@ class IsolatedScorer:
                 raise ScorerFailed(f"gave no answer in {timeout_s:g} s. Fix it, or raise timeout_s.")
             answer = self._connection.recv()
         except (EOFError, ConnectionError):
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._program.process.wait(_ENDING_S)
-            self.close()
-            status = self._program.process.returncode
+            status = self._program.process.wait()  # the keeper holds the connection until it ends
             raise ScorerFailed(f"crashed with exit status {status}. Fix it and run again.") from None
         except BaseException:
             self.close()  # after Ctrl-C too, or the next batch would get this one's scores

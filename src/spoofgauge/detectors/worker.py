@@ -29,8 +29,5 @@ def serve(connection: Connection) -> None:
 if __name__ == "__main__":
     ours = Connection(int(sys.argv.pop()))  # users' modules often parse arguments when imported
     os.dup2(2, 1)  # and print, which must not mix with results
-    # A child that kept the connection open would hide this process's crash.
-    os.set_inheritable(ours.fileno(), False)
-    os.register_at_fork(after_in_child=ours.close)
     with contextlib.suppress(EOFError, ConnectionError):
         serve(ours)
