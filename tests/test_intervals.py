@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +13,8 @@ from scipy.stats import binomtest
 
 from spoofgauge.metrics.intervals import MOST_UNITS, Bootstrap
 from spoofgauge.metrics.rates import BAYES_THRESHOLD, MISS_COST
-from tests.support.studies import CLEAN, measured, results_of, with_passing_fakes
+from spoofgauge.study.breakdowns import Breakdowns
+from tests.support.studies import CLEAN, classes, measured, results_of, study_of, with_passing_fakes
 
 CORPORA = 300
 SHRINKING = np.array([0.95, 0.9, 0.8])  # of the distance between the classes, under each of three corruptions
@@ -107,3 +109,17 @@ def test_very_many_units_take_bounded_memory_and_give_the_same_interval():
     )
     assert bootstrap.weights.nbytes < 5e6
     assert found.high - found.low == pytest.approx(np.ptp(expected.proportion_ci(method="wilson")), rel=0.07)
+
+
+@pytest.mark.parametrize(("groups", "size"), [(12, 20), (100, 1)])
+def test_breakdowns_cover_the_truth_where_clips_come_in_groups(groups, size):
+    rng, is_genuine = np.random.default_rng(0), classes(groups * size)
+    clips = study_of(is_genuine, {}, np.tile(np.arange(groups).repeat(size), 2)).clips
+    breakdowns, covered = Breakdowns(clips.with_columns(generator=pl.lit("a"))), []
+    truth = {"eer": ndtr(-1), "false_accept_rate": ndtr(-1), "miss_rate": ndtr(-1), "fixed_accuracy": ndtr(1)}
+    for _ in range(CORPORA):
+        spread = (rng.standard_normal(2 * groups).repeat(size) + rng.standard_normal(len(is_genuine))) / 2**0.5
+        [row] = breakdowns.rows([np.where(is_genuine, 1, -1) + spread], [0])
+        covered.append([row[f"{name}_low"] <= value <= row[f"{name}_high"] for name, value in truth.items()])
+    print(np.mean(covered, axis=0))
+    assert 0.92 <= np.mean(covered, axis=0).min() < 0.98

@@ -52,3 +52,8 @@ def test_a_resample_is_measured_as_if_its_clips_were_repeated(genuine, fake):
 def test_a_score_that_is_not_finite_is_an_error():
     with pytest.raises(SpoofgaugeError, match="genuine score 1 is nan"):
         evaluate([1, math.nan], [0])
+
+
+def test_scores_that_may_be_probabilities_have_no_costs_unless_they_are_declared_log_odds():
+    assert math.isnan(evaluate([0.9, 0.8], [0.1]).cllr)
+    assert evaluate([0.9, 0.8], [0.1], are_log_odds=True).act_dcf == 1

@@ -1,11 +1,13 @@
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 
-from spoofgauge import SpoofgaugeError
+from spoofgauge import SpoofgaugeError, load_results
+from spoofgauge.detectors.outputs import Meaning
 from spoofgauge.report.results import Results
 from spoofgauge.study.rows import OVERALL
 from spoofgauge.study.thresholds import LabelledScores, Threshold, fixed_threshold
@@ -128,3 +130,39 @@ def test_a_condition_can_count_whatever_its_quality():
     given = measured([("poor", 1, 2)], {"d": [CLEAN, with_passing_fakes(20)]})
     counted = replace(given, conditions=[replace(each, always_counts=True) for each in given.conditions])
     assert [results_of(one).detectors["mean_false_accept_rate"][0] for one in (given, counted)] == [None, 0.5]
+
+
+def test_a_corpus_of_genuine_clips_alone_is_told_plainly():
+    results = results_of(measured([("c", 1, 4)], {"d": [CLEAN, CLEAN - 10]}, labels=("genuine", "genuine")))
+    text = repr(Results.of(results))
+    assert re.search(
+        r"d wrongly rejects 50.0% \[.*\] of the 80 genuine clips of calls when clean, and 100.0% .* c_1", text
+    )
+    assert "Clean EER" not in text
+
+
+@pytest.mark.parametrize(
+    ("meaning", "is_defined"),
+    [(Meaning(is_assumed=True), False), (Meaning("fake", is_assumed=True), False), (Meaning(), True)],
+)
+def test_costs_of_scores_between_0_and_1_need_a_declared_scale(meaning, is_defined):
+    study = measured([], {})
+    scores = scores_of(study.conditions, [list(map(meaning.threshold, np.linspace(1, 0, 80)))], meaning=meaning)
+    results = results_of(replace(study, detectors={"d": scores}))
+    assert [value is not None for value in results.metrics["act_dcf", "cllr_high", "min_dcf"].row(0)] == [
+        is_defined,
+        is_defined,
+        True,
+    ]
+    assert ("actDCF and Cllr are undefined" in repr(Results.of(results))) != is_defined
+
+
+def test_the_misjudged_clips_are_listed_with_their_paths_and_stay_out_of_git(tmp_path):
+    study = measured([("c", 1, 4)], {"d": [CLEAN, np.where(np.arange(80) < 2, -CLEAN, with_passing_fakes(1))]})
+    study = replace(study, clips=study.clips.with_columns(path="/corpus/" + pl.col("id")))
+    Results.of(results_of(study)).save(tmp_path)
+    listed = load_results(tmp_path).misjudged
+    assert listed["path"].to_list() == [f"/corpus/recording{number}" for number in (79, 1, 0)]
+    assert set(listed["condition"]) == {"c_1"}
+    [holder] = (file for file in tmp_path.rglob("*.*") if b"/corpus/" in file.read_bytes())
+    assert (holder.parent / ".gitignore").read_text() == "*\n"

@@ -44,5 +44,25 @@ def measured(levels, detectors, labels=("genuine", "fake"), clean_visqol=5):
     return Measurements("calls", clips_of(labels), conditions, {16_000: quality}, scores)
 
 
-def results_of(measurements):
-    return analyse(StudySettings(statistics={"resamples": 200}), [measurements])
+def results_of(measurements, **settings):
+    return analyse(StudySettings(statistics={"resamples": 200}, **settings), [measurements])
+
+
+def study_of(is_genuine, detectors, groups=None, conditions=("clean", "mp3_16")):
+    """Of any size. `detectors` are DetectorScores by name. By default a group is a genuine clip and its fake."""
+    ids = [f"recording{number}" for number in range(len(is_genuine))]
+    groups = np.arange(len(ids)) % (len(ids) // 2) if groups is None else groups
+    labels = np.where(is_genuine, "genuine", "fake")
+    clips = pl.DataFrame({"id": ids, "label": labels, "group": groups.astype(str), "speaker": "", "generator": ""})
+    listed = [CLEAN_CONDITION, *(Condition(name, *name.rsplit("_", 1), "compression") for name in conditions[1:])]
+    quality = Quality({name: np.full(len(ids), 4.0) for name in conditions}, {}, pl.DataFrame())
+    return Measurements("calls", clips, listed, {16_000: quality}, detectors)
+
+
+def classes(each):
+    """Whether each clip is genuine."""
+    return np.arange(2 * each) < each
+
+
+def normal_scores(rng, each, distance):
+    return rng.standard_normal(2 * each) + np.where(classes(each), distance, -distance) / 2

@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 TAIL = 0.025
 UNIT_CORRELATION = 0.25  # assumed between the errors of one unit's clips, for errors too rare to show their own
@@ -51,6 +50,8 @@ def wilson(
 @cache
 def deviations_for(units: float, strata: int, tail: float = TAIL) -> float:
     """How many an interval spans on each side. Student's t, and the spread that a sample loses, matter with few."""
+    from scipy import special  # every job imports this module, and few need an interval
+
     if units <= strata:
         return math.nan
     if math.isinf(units):

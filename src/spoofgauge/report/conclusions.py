@@ -1,14 +1,13 @@
 """The page's sentences that are drawn from the data."""
 
 from collections.abc import Iterator, Mapping
-from typing import cast
 
 import polars as pl
 
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.errors import some
 from spoofgauge.metrics.intervals import Estimate
-from spoofgauge.metrics.operating import OTHER, Error
+from spoofgauge.metrics.operating import CLASS_WORDS, ERROR_WORDS, OTHER
 from spoofgauge.report.corpus_results import CorpusResults
 from spoofgauge.report.findings import in_words
 from spoofgauge.study.rows import (
@@ -22,8 +21,6 @@ from spoofgauge.study.rows import (
     from_table,
 )
 
-ERRORS = {"false_accept_rate": "fakes accepted", "miss_rate": "genuine clips rejected"}
-CLASSES = {"false_accept_rate": "fakes", "miss_rate": "genuine clips"}
 DETECTORS_DESCRIBED = 3
 WIDE_MARGIN = 0.05  # a corpus that leaves a rate less sure than this is called small
 
@@ -111,11 +108,11 @@ def breaking_point(corpus: CorpusResults, detector: str, corruption: str) -> str
 
 
 def operating_point(point: OperatingPointRow) -> str:
-    return f"{ERRORS[OTHER[cast(Error, point.held)]].capitalize()}, at {limits({point.held: point.target})}"
+    return f"{ERROR_WORDS[OTHER[point.held]].capitalize()}, at {limits({point.held: point.target})}"
 
 
 def limits(rates: Mapping[str, float]) -> str:
-    return " and ".join(f"{100 * rate:g}% of {ERRORS[error]}" for error, rate in rates.items())
+    return " and ".join(f"{100 * rate:g}% of {ERROR_WORDS[error]}" for error, rate in rates.items())
 
 
 def threshold_origin(row: DeploymentRow) -> str:
@@ -125,7 +122,9 @@ def threshold_origin(row: DeploymentRow) -> str:
     clips = "validation clips" if "validation" in row.threshold_source else "the test clips, cross-fitted by group"
     text = f"It was fitted on {clips}, for {aim}. The intervals include its own uncertainty."
     if row.held and row.clips is not None and row.clips < (row.clips_needed or 0):
-        text += f" That target needs {row.clips_needed:,} {CLASSES[row.held]} to fit on, and there are {row.clips:,}."
+        text += (
+            f" That target needs {row.clips_needed:,} {CLASS_WORDS[row.held]} to fit on, and there are {row.clips:,}."
+        )
     return text
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from spoofgauge.corruptions.levels import DEFAULT
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.report.corpus_results import CorpusResults
+from spoofgauge.report.decisions import limits_of_choice
 from spoofgauge.study.conditions import Condition
 
 SHORTCUT_EER = 0.4  # a trait whose whole interval lies below this separates the classes
@@ -34,7 +35,13 @@ def kilohertz(sample_rate: int) -> str:
 
 def cautions(corpus: CorpusResults) -> list[str]:
     """What a reader must know before trusting this corpus's figures."""
-    return [*corpus.record.notes, *_on_corpus(corpus), *_on_detectors(corpus), *_on_sample_rates(corpus)]
+    return [
+        *corpus.record.notes,
+        *_on_corpus(corpus),
+        *_on_detectors(corpus),
+        *_on_sample_rates(corpus),
+        *limits_of_choice(corpus),
+    ]
 
 
 def _on_corpus(corpus: CorpusResults) -> Iterator[str]:

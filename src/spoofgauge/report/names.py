@@ -9,6 +9,7 @@ from spoofgauge.study.settings import StudySettings
 
 RECORD, CLIPS, LATEX = "record.json", "clips.parquet", "tables/robustness.tex"
 AUDIO_GITIGNORE, CLIP_NAMES = "audio/.gitignore", "audio/clips.js"
+MISJUDGED, MISJUDGED_GITIGNORE = "mistakes/misjudged.csv", "mistakes/.gitignore"
 MOST_EXCERPTS = 400
 TABLES = {"metrics": "metrics.csv"} | {table: f"tables/{table}.csv" for table in rows.TABLES if table != "metrics"}
 DET_CURVES = "det_curves"
@@ -34,12 +35,12 @@ def excerpt(number: int) -> str:
 
 
 def data_files() -> list[str]:
-    return [*TABLES.values(), LATEX, CLIPS, SUMMARY, RECORD, NOTES]
+    return [*TABLES.values(), LATEX, CLIPS, MISJUDGED, SUMMARY, RECORD, NOTES]
 
 
 def planned_files(settings: StudySettings, corpora: Iterable[str]) -> list[str]:
     """All that `write_results` could write. Most runs have fewer excerpts, and a corpus may take fewer corruptions."""
-    files = [PAGE, *data_files()]
+    files = [PAGE, MISJUDGED_GITIGNORE, *data_files()]
     if settings.report.audio:
         files += [AUDIO_GITIGNORE, CLIP_NAMES, *map(excerpt, range(MOST_EXCERPTS))]
     figures = [paper_figure(kind) for kind in settings.studies.chosen()]

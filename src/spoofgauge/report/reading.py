@@ -1,5 +1,6 @@
 """Read a results folder back."""
 
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -38,7 +39,8 @@ def read_results(folder: Path) -> Results:
         at_one_rate = pl.selectors.by_name("sample_rate", require_all=False).fill_null(SAMPLE_RATE)
         tables = {name: table.with_columns(at_one_rate) for name, table in tables.items()}
         record = _record_from_tables(tables["metrics"], read_text(folder / NOTES) if (folder / NOTES).exists() else "")
-    return Results(**tables, lazy_clips=_scan_clips(folder / names.CLIPS), record=record, audio=read_excerpts(folder))
+    per_clip, misjudged = _scan_clips(folder / names.CLIPS), _scan_misjudged(folder.absolute() / names.MISJUDGED)
+    return Results(**tables, lazy_clips=per_clip, lazy_misjudged=misjudged, record=record, audio=read_excerpts(folder))
 
 
 def _read_record(path: Path) -> Record:
@@ -71,3 +73,9 @@ def _scan_clips(path: Path) -> pl.LazyFrame:
             return pl.scan_parquet(file)
     except (OSError, KeyError, pl.exceptions.PolarsError):
         raise SpoofgaugeError(f"{path} is damaged. Restore it, or run the study again.") from None
+
+
+def _scan_misjudged(path: Path) -> pl.LazyFrame:
+    """It stays out of git, so a clone has none."""
+    schema = clips.MISJUDGED_SCHEMA
+    return pl.defer(partial(read_csv, path, schema), schema=schema) if path.exists() else pl.LazyFrame(schema=schema)

@@ -1,12 +1,14 @@
 """The tables as CSV, and the summary of them."""
 
 import io
+from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
 
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.report import findings
+from spoofgauge.metrics.operating import ERRORS
+from spoofgauge.report import decisions, findings
 from spoofgauge.report.corpus_results import CorpusResults
 from spoofgauge.report.summary import Summary
 from spoofgauge.storage.files import read_text
@@ -16,11 +18,11 @@ _TEXT = pl.col(pl.String)
 _FORMULA = r"'*[=+\-@\t\r]"  # with the apostrophes, so that reading can undo what writing does
 
 
-def write_csv(table: pl.DataFrame, path: Path) -> None:
+def write_csv(table: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
     """A spreadsheet would run text that starts like a formula, so that gets a leading apostrophe."""
     is_formula = _TEXT.str.contains(f"^{_FORMULA}") & ~_TEXT.str.contains(r"^-[\d.]+(e[+-]?\d+)?$")
     with path.open("wb") as file:
-        table.with_columns(pl.when(is_formula).then("'" + _TEXT).otherwise(_TEXT).name.keep()).write_csv(file)
+        table.lazy().with_columns(pl.when(is_formula).then("'" + _TEXT).otherwise(_TEXT).name.keep()).sink_csv(file)
 
 
 def read_csv(path: Path, schema: pl.Schema) -> pl.DataFrame:
@@ -38,7 +40,9 @@ def summary_of(corpora: list[CorpusResults]) -> Summary:
 
 
 def notes_of(corpora: list[CorpusResults]) -> str:
-    return "".join(f"Note on {corpus.name}: {note}\n" for corpus in corpora for note in findings.cautions(corpus))
+    lines = [line for corpus in corpora for line in decisions.beside_the_table(corpus)]
+    lines += [f"Note on {corpus.name}: {note}" for corpus in corpora for note in findings.cautions(corpus)]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _main_figures(corpus: CorpusResults, row: DetectorRow) -> dict[str, float]:
@@ -47,4 +51,8 @@ def _main_figures(corpus: CorpusResults, row: DetectorRow) -> dict[str, float]:
     for (detector, family), mean in corpus.families.items():
         if detector == row.detector:
             figures |= {f"{family}_eer": mean.eer, f"{family}_accuracy": mean.accuracy}
-    return {name: round(figure.value, 6) for name, figure in figures.items() if figure.is_defined}
+    if deployed := [each for each in corpus.deployment if each.detector == row.detector]:
+        for error in ERRORS:  # in the worst of its conditions
+            figures[f"deployment_{error}"] = max(map(attrgetter(error), deployed), key=attrgetter("value"))
+    rank = {"rank": row.rank} if row.rank else {}
+    return rank | {name: round(figure.value, 6) for name, figure in figures.items() if figure.is_defined}

@@ -30,6 +30,8 @@ def write_results(results: Results, folder: Path) -> None:
         write_csv(results.tables[table], place(name))
     with place(names.CLIPS).open("wb") as file:
         results.lazy_clips.sink_parquet(file, metadata={CLIPS_FORMAT_KEY: str(FORMAT_VERSION)})
+    write_csv(results.lazy_misjudged, place(names.MISJUDGED))
+    place(names.MISJUDGED_GITIGNORE).write_text("*\n")
     with place(names.CLIPS).open("rb") as saved:  # where one detector's scores can be read without the others'
         explorers = [explorer_of(corpus, pl.scan_parquet(saved)) for corpus in corpora]
     excerpts, figures = choose_excerpts(explorers), []

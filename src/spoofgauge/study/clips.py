@@ -1,11 +1,12 @@
 """The table with a row for each corpus, detector, condition and clip. It can be huge, so it is made as it is read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from spoofgauge.corpora.labels import FAKE, GENUINE
 from spoofgauge.study.measurements import Measurements
 
 SCHEMA = pl.Schema(
@@ -14,16 +15,40 @@ SCHEMA = pl.Schema(
     | dict.fromkeys(("group", "speaker", "generator"), pl.String)
     | {"seed": pl.Int64}
 )
+MISJUDGED_SCHEMA = pl.Schema(
+    dict.fromkeys(("corpus", "detector"), pl.String)
+    | {"seed": pl.Int64}
+    | dict.fromkeys(("condition", "label", "id", "path", "generator"), pl.String)
+    | dict.fromkeys(("score", "threshold", "visqol"), pl.Float64)
+)
+MOST_MISJUDGED = 1000  # of each class, for one detector in one condition
 BATCH_ROWS = 100_000
 
 
 def scan_clips(corpora: Sequence[Measurements], thresholds: pl.DataFrame) -> pl.LazyFrame:
     """`thresholds` is the table of that name."""
     further = {name: pl.String() for one in corpora for name in one.clips.columns if name.startswith("by_")}
-    schema = pl.Schema({**SCHEMA, **further})
+    return _scan(lambda: _by_condition(corpora, thresholds), pl.Schema({**SCHEMA, **further}))
 
+
+def scan_misjudged(corpora: Sequence[Measurements], thresholds: pl.DataFrame) -> pl.LazyFrame:
+    """The worst mistakes first, with the paths of the clean clips."""
+
+    def tables() -> Iterator[pl.DataFrame]:
+        for table in _by_condition(corpora, thresholds):
+            yield (
+                table.filter(label=FAKE, accepted=True)
+                .sort("score", descending=True, maintain_order=True)
+                .head(MOST_MISJUDGED)
+            )
+            yield table.filter(label=GENUINE, accepted=False).sort("score", maintain_order=True).head(MOST_MISJUDGED)
+
+    return _scan(tables, MISJUDGED_SCHEMA)
+
+
+def _scan(tables: Callable[[], Iterator[pl.DataFrame]], schema: pl.Schema) -> pl.LazyFrame:
     def batches(columns: list[str] | None, keep: pl.Expr | None, rows: int | None, _: object) -> Iterator[pl.DataFrame]:
-        for table in (table for measured in corpora for table in _by_condition(measured, thresholds)):
+        for table in tables():
             absent = [pl.lit(None).alias(name) for name in schema if name not in table.columns]
             table = table.with_columns(absent).select(schema.names()).cast(schema).fill_nan(None)
             if rows is not None:
@@ -36,8 +61,10 @@ def scan_clips(corpora: Sequence[Measurements], thresholds: pl.DataFrame) -> pl.
     return register_io_source(batches, schema=schema)
 
 
-def _by_condition(measured: Measurements, thresholds: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    for name, seed, threshold in thresholds.filter(corpus=measured.corpus)["detector", "seed", "threshold"].rows():
+def _by_condition(corpora: Sequence[Measurements], thresholds: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    by_name = {measured.corpus: measured for measured in corpora}
+    for corpus, name, seed, threshold in thresholds["corpus", "detector", "seed", "threshold"].rows():
+        measured = by_name[corpus]
         detector = measured.seeds_by_detector[name][seed]
         scores, quality = detector.load(), measured.quality[detector.sample_rate]
         for condition in measured.conditions:
@@ -50,6 +77,7 @@ def _by_condition(measured: Measurements, thresholds: pl.DataFrame) -> Iterator[
                 corruption=pl.lit(condition.corruption),
                 level=pl.lit(condition.level),
                 score=found,
+                threshold=pl.lit(threshold),
                 accepted=found >= threshold,
                 visqol=quality.visqol[condition.name],
                 snr_db=quality.snr_db.get(condition.name),

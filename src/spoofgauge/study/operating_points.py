@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,8 @@ def operating_point_rows(
     for held, target in operating.TARGETS:
         figure = bootstrap.over_seeds(np.array([operating.rate_where(each, held, target) for each in curves]), detector)
         rate, clips = bootstrap.estimate(operating.OTHER[held], figure), curves[0][held].size
+        if rate.has_interval and clips < 3 * operating.clips_needed(target):
+            rate = replace(rate, high=1.0)  # the right threshold may well lie beyond every clip, where no resample goes
         yield OperatingPointRow(corpus, detector, condition, held, target, rate, clips, operating.clips_needed(target))
 
 

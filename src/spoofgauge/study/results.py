@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from spoofgauge.audio.samples import Audio
 from spoofgauge.quality import ACCEPTABLE_VISQOL
 from spoofgauge.study.analysis import tables_of
-from spoofgauge.study.clips import scan_clips
+from spoofgauge.study.clips import scan_clips, scan_misjudged
 from spoofgauge.study.conditions import Condition, SuiteRecord
 from spoofgauge.study.coverage import coverage_notes, with_counting
 from spoofgauge.study.deployment import Deployment
@@ -70,6 +70,7 @@ class Results:
     seeds: pl.DataFrame
     defence: pl.DataFrame
     lazy_clips: pl.LazyFrame  # `clips`, to filter or save without holding all of it
+    lazy_misjudged: pl.LazyFrame
     record: Record
     audio: Mapping[str, AudioOf]  # by corpus
 
@@ -77,6 +78,11 @@ class Results:
     def clips(self) -> pl.DataFrame:
         """A row for each corpus, detector, condition and clip."""
         return self.lazy_clips.collect()
+
+    @cached_property
+    def misjudged(self) -> pl.DataFrame:
+        """The clips that each detector gets wrong in each condition, with their paths."""
+        return self.lazy_misjudged.collect()
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
@@ -112,12 +118,14 @@ def analyse(
         versions=versions(),
     )
     audio = {one.corpus: one.audio_of for one in corpora if one.audio_of and settings.report.audio}
-    return Results(**tables, lazy_clips=scan_clips(corpora, tables["thresholds"]), record=record, audio=audio)
+    clips, misjudged = (scan(corpora, tables["thresholds"]) for scan in (scan_clips, scan_misjudged))
+    return Results(**tables, lazy_clips=clips, lazy_misjudged=misjudged, record=record, audio=audio)
 
 
 def _public(measured: Measurements) -> Measurements:
     clips = measured.clips.select("id", "label", "group", "speaker", "generator", "^by_.*$")
     clips = clips.with_columns(map(relative_names, clips.select(pl.col(pl.String))))
+    clips = clips.with_columns(measured.clips.select("^path$"))  # for the misjudged clips alone, which stay out of git
     conditions = [replace(condition, level=public_text(condition.level)) for condition in measured.conditions]
     given_ids, audio_of = measured.clips["id"], measured.audio_of
 
