@@ -107,6 +107,11 @@ def _parser() -> argparse.ArgumentParser:
     metrics.add_argument("--genuine-label", metavar="LABEL", help="for labels such as 0 and 1")
     metrics.add_argument("--resample-by", choices=("group", "speaker"), default="group")
 
+    check = command("check", "check:check", "test results against `require` and an earlier run; exit 3 if they fail")
+    check.add_argument("results", nargs="?", type=Path, metavar="RESULTS", help="default: this project's")
+    check.add_argument("--against", type=Path, metavar="OLD_RESULTS", help="fail on a regression from these")
+    check.add_argument("--detector", metavar="NAME", help="check this one alone (default: all)")
+
     command("list", "catalogue:show", "list the corruptions, detectors and corpus formats")
 
     export = command("export", "project:export", "write a corpus's conditions as a dataset", reads_params=True)

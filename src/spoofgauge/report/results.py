@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
+from spoofgauge.report.check import Check
 from spoofgauge.report.corpus_results import by_corpus
 from spoofgauge.report.page import render_overview
 from spoofgauge.report.reading import read_results
@@ -13,6 +14,7 @@ from spoofgauge.report.summary import summary_text
 from spoofgauge.report.tables import notes_of, summary_of
 from spoofgauge.storage import ownership
 from spoofgauge.study import results as study
+from spoofgauge.study.check import run_check
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,6 +38,11 @@ class Results(study.Results):
 
         with style.styled():
             return dict(figures.all_figures(by_corpus(self)))
+
+    def check(self, against: "study.Results | str | PathLike[str] | None" = None, detector: str | None = None) -> Check:
+        """What `spoofgauge check` does. `against` is an earlier run, or its folder."""
+        earlier = load_results(against) if isinstance(against, str | PathLike) else against
+        return Check(**vars(run_check(self, earlier, detector)))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write all that a run leaves in results/. Only files that spoofgauge wrote are replaced."""

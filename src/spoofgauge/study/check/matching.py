@@ -1,0 +1,91 @@
+"""What two runs have in common: corpora, detectors, conditions and clips."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from spoofgauge.corruptions.recipe import CLEAN
+from spoofgauge.errors import SpoofgaugeError, some
+from spoofgauge.study.results import Results
+
+
+@dataclass(frozen=True)
+class Side:
+    corpus: str
+    detector: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    new: Side
+    old: Side
+    conditions: list[str]
+    clips: pl.DataFrame  # id, label and unit
+
+
+@dataclass
+class Matching:
+    pairs: list[Pair] = field(default_factory=list)
+    lost: list[str] = field(default_factory=list)  # in words, what only the old run has: a regression could hide there
+    notes: list[str] = field(default_factory=list)
+
+    def shared(self, kinds: str, new: Sequence[str], old: Sequence[str], may_rename: bool) -> list[tuple[str, str]]:
+        """The new and the old name of each."""
+        if may_rename and len(new) == len(old) == 1 and new[0] != old[0]:
+            self.notes.append(f"{new[0]} is compared with the old run's {old[0]}, as each run has only that one.")
+            return [(new[0], old[0])]
+        in_new, in_old = set(new), set(old)
+        if not in_new & in_old:
+            raise SpoofgaugeError(
+                f"the two runs share no {kinds}: the new one has {some(new)}, and the old one {some(old)}. "
+                "Measure both on the same, under the same names."
+            )
+        # Clips are counted, not named: this text gets pasted into pull requests.
+        for names, said, text in (
+            ([name for name in old if name not in in_new], self.lost, "The new run lacks {} of the old run's {}"),
+            ([name for name in new if name not in in_old], self.notes, "The old run lacks {} of the new run's {}"),
+        ):
+            if names:
+                listed = "" if kinds.startswith("clips") else f": {some(names, 8)}"
+                said.append(f"{text.format(f'{len(names):,}', kinds)}{listed}. These were not compared.")
+        return [(name, name) for name in new if name in in_old]
+
+
+def match(new: Results, old: Results, detector: str | None) -> Matching:
+    matching, records = Matching(), [{each.name: each for each in run.record.corpora} for run in (new, old)]
+    names = [run.detectors["detector"].unique(maintain_order=True).to_list() for run in (new, old)]
+    if detector:
+        names = [[detector], [detector] if detector in names[1] else names[1]]
+    detectors = matching.shared("detectors", names[0], names[1], may_rename=True)
+    for corpus, old_corpus in matching.shared("corpora", list(records[0]), list(records[1]), may_rename=True):
+        now, before = records[0][corpus], records[1][old_corpus]
+        ours, theirs = ([condition.name for condition in record.conditions] for record in (now, before))
+        conditions = [name for name, _ in matching.shared(f"conditions on {corpus}", ours, theirs, may_rename=False)]
+        clips = _clips(new, Side(corpus, detectors[0][0]), "new", now.resample_by)
+        old_clips = _clips(old, Side(old_corpus, detectors[0][1]), "old", now.resample_by)
+        matching.shared(f"clips of {corpus}", clips["id"].to_list(), old_clips["id"].to_list(), may_rename=False)
+        both = clips.join(old_clips, on="id", maintain_order="left")
+        if relabelled := both.filter(pl.col("label") != pl.col("label_right"))["id"].to_list():
+            raise SpoofgaugeError(
+                f"{some(relabelled)} of {corpus} are genuine in one run and fake in the other. Measure both "
+                "detectors on the same corpus."
+            )
+        clips = both.select(clips.columns)
+        matching.pairs += [Pair(Side(corpus, a), Side(old_corpus, b), conditions, clips) for a, b in detectors]
+    if new.record.seed != old.record.seed:
+        matching.notes.append("The runs have different seeds, so their random corruptions and windows differ too.")
+    if new.record.deployment != old.record.deployment:
+        matching.notes.append("The runs have different deployment settings.")
+    return matching
+
+
+def _clips(run: Results, side: Side, which: str, resample_by: str) -> pl.DataFrame:
+    rows = run.lazy_clips.filter(corpus=side.corpus, detector=side.detector, condition=CLEAN)
+    clips = rows.select("id", "label", unit=resample_by).unique("id", maintain_order=True).collect()
+    if clips.is_empty():
+        raise SpoofgaugeError(
+            f"the {which} results have no clips.parquet, and runs are compared clip by clip. Fetch that file, or "
+            "run that study again."
+        )
+    return clips

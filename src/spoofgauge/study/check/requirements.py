@@ -1,0 +1,47 @@
+"""A deployment's `require`, tested by the interval and not the point."""
+
+import math
+from dataclasses import dataclass
+
+from spoofgauge.metrics.estimates import Estimate
+from spoofgauge.metrics.operating import ERRORS, Error
+from spoofgauge.study.results import Results
+from spoofgauge.study.rows import DeploymentRow, from_table
+
+
+@dataclass(frozen=True)
+class Requirement:
+    row: DeploymentRow
+    error: Error
+    limit: float
+
+    @property
+    def rate(self) -> Estimate:
+        return self.row.miss_rate if self.error == "miss_rate" else self.row.false_accept_rate
+
+    @property
+    def clips(self) -> int:
+        return self.row.n_genuine if self.error == "miss_rate" else self.row.n_fake
+
+    @property
+    def is_met(self) -> bool:
+        return self.rate.high <= self.limit
+
+    @property
+    def is_broken(self) -> bool:
+        return self.rate.low > self.limit
+
+    @property
+    def clips_to_decide(self) -> int | None:
+        """Roughly, if the rate stays as it is. Near 0 an interval shrinks with the clips, elsewhere with their root."""
+        rate, gap = self.rate, abs(self.limit - self.rate.value)
+        if not rate.has_interval or gap < 1e-9:
+            return None
+        too_wide = (rate.high - rate.value if rate.value < self.limit else rate.value - rate.low) / gap
+        return math.ceil(self.clips * too_wide ** (2 if rate.value else 1))
+
+
+def requirements_of(results: Results) -> list[Requirement]:
+    limits = results.record.deployment.require.given() if results.record.deployment else {}
+    rows = from_table(DeploymentRow, results.deployment)
+    return [Requirement(row, error, limits[error]) for row in rows for error in ERRORS if error in limits]

@@ -1,0 +1,130 @@
+"""The gate for releases."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import binom
+
+from spoofgauge import SpoofgaugeError
+from spoofgauge.metrics.paired import chance_of_rises
+from spoofgauge.report.results import Results
+from spoofgauge.study.measurements import DetectorScores
+from spoofgauge.study.thresholds import LabelledScores
+from tests.support.project import cli
+from tests.support.studies import classes, normal_scores, results_of, study_of
+
+CONDITIONS = ("clean", "g711_mulaw", "mp3_16")
+REQUIRING = {"conditions": ["mp3:16"], "require": {"miss_rate": 0.05}}
+
+
+def missing(misses, each=54, conditions=CONDITIONS, name="d", threshold=0.0):
+    """A study whose detector is right, but for so many genuine clips in the second condition."""
+    scores = dict.fromkeys(conditions, np.where(classes(each), 2.0, -2.0))
+    scores[conditions[1]] = np.where(np.arange(2 * each) < misses, -1, scores["clean"])
+    return study_of(classes(each), {name: DetectorScores(scores.copy, user_threshold=threshold)}, conditions=conditions)
+
+
+def results(study, **settings):
+    return Results.of(results_of(study, **settings))
+
+
+@pytest.mark.parametrize(
+    ("misses", "each", "passed", "words"),
+    [(0, 100, True, "1 of 1 met."), (0, 54, False, "about 72 genuine clips would tell"), (12, 54, False, "1 broken")],
+)
+def test_a_requirement_is_tested_by_its_interval(misses, each, passed, words):
+    found = results(missing(misses, each, ("clean", "mp3_16")), deployment=REQUIRING).check()
+    assert (found.passed, words in str(found)) == (passed, True), found
+
+
+def test_one_comparison_is_the_exact_sign_test():
+    changes = np.array([[1.0] * 9 + [-1] * 3 + [0] * 40]).T
+    assert chance_of_rises(changes).item() == pytest.approx(binom.sf(8, 12, 0.5), abs=0.01)
+
+
+def test_misses_that_go_from_none_to_a_third_are_found_among_64_noisy_conditions():
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(40):
+        changes = np.subtract(*(rng.random((2, 54, 128)) < 0.2).astype(float))
+        changes[:, 0] = rng.random(54) < 1 / 3
+        found += chance_of_rises(changes)[0] < 0.025
+    print(found / 40)
+    assert found >= 36
+
+
+def simulated(rng, difficulty, harm=0.0):
+    """A detector with noise of its own, and a threshold from 30 + 30 validation clips. Corruptions lower scores."""
+    each = len(difficulty) // 2
+    clean = 0.8 * difficulty + 0.6 * normal_scores(rng, each, 1)
+    scores = {name: clean - n / 2 + 0.2 * rng.standard_normal(2 * each) for n, name in enumerate(CONDITIONS)}
+    scores["g711_mulaw"] -= harm * classes(each)
+    validation = LabelledScores(normal_scores(rng, 30, 2.2), classes(30))
+    return results(study_of(classes(each), {"d": DetectorScores(scores.copy, validation=validation)}, None, CONDITIONS))
+
+
+def test_equal_detectors_seldom_raise_an_alarm_though_their_thresholds_differ():
+    rng, checks = np.random.default_rng(0), []
+    for _ in range(10):
+        difficulty = normal_scores(rng, 300, 2)
+        runs = [simulated(rng, difficulty) for _ in range(4)]
+        checks += [runs[n].check(runs[n - 1]) for n in range(4)]
+    assert sum(not each.passed for each in checks) < 0.05 * len(checks)
+    assert sum(bool(each.regressions.traded) for each in checks) > 5
+    assert [each.condition for each in simulated(rng, difficulty, 2).check(runs[0]).regressions.worse] == ["g711_mulaw"]
+
+
+def test_the_command_needs_only_the_folders_and_tells_by_its_status(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    results(missing(0)).save("old")
+    results(missing(18, threshold=0.5)).save("results")
+    with pytest.raises(SystemExit) as stopped:
+        cli("check", "--against", "old")
+    text = " ".join(capsys.readouterr().out.split())
+    assert stopped.value.code == 3
+    assert "| calls | d | g711_mulaw | 0.0% to 0.0% | 0.0% to 33.3% | genuine clips rejected |" in text
+    assert "moved from 0 (log-odds of genuine) to 0.5 (log-odds of genuine)." in text
+    cli("check", "old", "--against", "results")
+    assert capsys.readouterr().out.startswith("## spoofgauge check: passed")
+    (tmp_path / "old" / "clips.parquet").unlink()
+    for words, message in [((), "nothing to check"), (("--against", "old"), "old results have no clips.parquet")]:
+        with pytest.raises(SystemExit, match=f"^error: .*{message}"):
+            cli("check", *words)
+
+
+def test_a_threshold_that_the_user_moved_is_a_regression():
+    assert not results(missing(0, threshold=3.0)).check(results(missing(0))).passed
+
+
+def test_what_only_the_old_run_has_does_not_pass_and_what_is_new_is_noted():
+    whole = missing(0)
+    renamed = replace(whole, clips=whole.clips.with_columns(pl.col("id").replace("recording3", "other")))
+    two = replace(whole, detectors=dict.fromkeys("de", whole.detectors["d"]))
+    for smaller, larger, words in [
+        (missing(0, conditions=CONDITIONS[:2]), whole, "run's conditions on calls: mp3_16"),
+        (whole, two, "run's detectors: e"),
+    ]:
+        lacking, grown = results(smaller).check(results(larger)), results(larger).check(results(smaller))
+        assert (lacking.passed, grown.passed, words in str(lacking), words in str(grown)) == (False, True, True, True)
+    found = results(renamed).check(results(whole))
+    assert (found.passed, "lacks 1 of the old run's clips" in str(found), "recording" in str(found)) == (
+        False,
+        True,
+        False,
+    )
+    assert results(whole).check(results(two), detector="d").passed
+
+
+def test_a_renamed_detector_is_still_compared_and_its_name_stays_text():
+    found = results(missing(18, name="<b>v|2")).check(results(missing(0)))
+    assert (found.passed, "\\<b>v\\|2 is compared with the old run's d" in str(found)) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [(pl.col("id") + "x", "share no clips"), (pl.col("label").reverse(), "fake in the other")]
+)
+def test_runs_on_other_clips_cannot_be_compared(change, message):
+    study = missing(0)
+    with pytest.raises(SpoofgaugeError, match=message):
+        results(replace(study, clips=study.clips.with_columns(change))).check(results(study))
