@@ -22,6 +22,12 @@ corruptions:
   mp3: [8, 16, 24, 32, 40] # kbps
   opus: [6, 8, 16, 32, 64, 128, 256] # kbps
 
+# What the audio would really pass through. Each detector's threshold is set there, on the validation clips.
+deployment:
+  conditions: ["opus:16", "mp3:32"]
+  false_accept_rate: 0.1 # a stricter target needs more validation clips than the demo has
+  require: { miss_rate: 0.25 } # what `spoofgauge check` demands
+
 # The published recipes suit 20,000 training clips. These suit 328.
 detectors:
   lfcc_lcnn:

@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.corruptions.recipe import CLEAN, Recipe, require
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.kinds.base import Kind, OwnOutput
@@ -81,10 +80,9 @@ class Measuring:
         return Results.of(analyse(self.settings, measured, self._record(), defaults=self._defaults()))
 
     def _measure(self, name: str, source: Source, detectors: dict[str, Detector]) -> Measurements:
-        chosen = source.settings.corruptions
-        recipes = [recipe for recipe in self.settings.recipes.values() if chosen is None or recipe.name in chosen]
+        recipes = self.settings.recipes_for(source.settings.corruptions)
         with _workers(source.count(), recipes) as pool:
-            done = Pass(recipes, detectors, self.settings.seed, pool)
+            done = Pass(recipes, detectors, self.settings.seed, pool, self.settings.deployment_recipes)
             done.run(bar(source.clips(pool), source.count(), f"Measuring {name}"))
         corpus = source.corpus()
         clips, validation = (corpus.clips.filter(split=split) for split in ("test", "validation"))
@@ -100,15 +98,17 @@ class Measuring:
 
         def detector_scores(detector: str) -> DetectorScores:
             model, loaded = self._models[detector], detectors[detector]
+            for_threshold = {
+                each: scores(detector, each, validation) for each in (CLEAN, *self.settings.deployment_conditions)
+            }
             return DetectorScores(
                 load=partial(dict, {condition.name: scores(detector, condition.name) for condition in conditions}),
                 sample_rate=done.rates[detector],
-                validation=LabelledScores(
-                    scores(detector, CLEAN, validation), (validation["label"] == GENUINE).to_numpy()
-                ),
+                validation=LabelledScores.of(validation, for_threshold, source.settings.resample_by),
                 user_threshold=None if loaded.threshold == loaded.checkpoint_threshold else loaded.threshold,
                 checkpoint_threshold=loaded.checkpoint_threshold,
                 user_declares_scale=isinstance(model, OwnOutput | Detector),
+                meaning=loaded.meaning,
             )
 
         return Measurements(

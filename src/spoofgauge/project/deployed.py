@@ -8,22 +8,30 @@ from typing import Any
 
 from spoofgauge.audio.decoding import load_audio
 from spoofgauge.audio.pcm import as_stored
+from spoofgauge.audio.speech import holds_speech
 from spoofgauge.detectors.detector import Detector, Heard
 from spoofgauge.detectors.loading import settings_for
 from spoofgauge.detectors.probes import probe
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.models.architectures import ARCHITECTURES
 from spoofgauge.models.checkpoint_info import CHECKPOINT
-from spoofgauge.progress import track
+from spoofgauge.progress import say, track
 from spoofgauge.project import paths
 from spoofgauge.project.params import Params, read_params
 from spoofgauge.project.planner.plan import Plan
 from spoofgauge.project.planner.project import Project
-from spoofgauge.project.planner.report import stored_scores
 from spoofgauge.project.tasks.detectors import Probed
+from spoofgauge.project.track_record import TrackRecord, stored_threshold, track_records
 from spoofgauge.project.upgrade.steps import conversions
 from spoofgauge.study.steps import CleanClip, condition_rate
-from spoofgauge.study.thresholds import LabelledScores, fixed_threshold
+from spoofgauge.study.thresholds import Source
+
+
+@dataclass(frozen=True)
+class ScoredFile:
+    file: Path
+    score: float
+    has_speech: bool
 
 
 @dataclass
@@ -31,8 +39,13 @@ class Deployed:
     detector: Detector
     seed: int = 0
     plan: Plan | None = None
+    name: str = ""  # in the plan
+    threshold_source: Source | None = None
 
-    def score_files(self, files: list[Path]) -> tuple[list[tuple[Path, float]], list[str]]:
+    def track_records(self, threshold: float) -> list[TrackRecord]:
+        return track_records(self.plan, self.name, threshold) if self.plan else []
+
+    def score_files(self, files: list[Path]) -> tuple[list[ScoredFile], list[str]]:
         """Each readable file with its score, and what is wrong with the others."""
         rate, ids, scored, faults = condition_rate(self.detector.sample_rate), self._clip_ids(files), [], []
 
@@ -43,11 +56,11 @@ class Deployed:
                 except SpoofgaugeError as error:
                     faults.append(str(error))
                 else:
-                    scored.append(file)
+                    scored.append((file, holds_speech(clip.audio, rate)))
                     yield replace(clip.placement(self.detector.window, self.seed).heard(clip.audio), name=str(file))
 
         scores = list(self.detector.hear(heard()))
-        return list(zip(scored, scores, strict=True)), faults
+        return [ScoredFile(file, score, speech) for (file, speech), score in zip(scored, scores, strict=True)], faults
 
     def _clip_ids(self, files: list[Path]) -> dict[Path, str]:
         """A clip of the corpus keeps the id that places its window, and so gets the score that it has in the study."""
@@ -65,8 +78,10 @@ class Deployed:
 def open_named(name: str, settings: Mapping[str, Any], params_file: Path) -> Deployed:
     """A detector of the project, if it has one of that name; else whatever `load_detector` makes of the name."""
     params = read_params(params_file) if params_file.is_file() and not settings else None
-    if params and name in params.detectors:
-        return _open_from(params, name)
+    if params and (seeds := params.seeds_of(name)):
+        if len(seeds) > 1:
+            say(f"{name} has {len(seeds)} seeds. This is the first, {seeds[0]}; name another in that way to use it.")
+        return _open_from(params, seeds[0])
     if (
         params
         and get_close_matches(name, params.detectors, cutoff=0.7)
@@ -94,19 +109,6 @@ def _open_from(params: Params, name: str) -> Deployed:
     if settings.is_own_code():  # a threshold holds only for the model that it was found for
         project.probed[name] = Probed(behaviour=probe(detector))
     plan = project.plan(estimate=True)
-    threshold = fixed_threshold(
-        user=settings.threshold_in_log_odds(), validation=_validation(plan, name), checkpoint=detector.threshold
-    )
-    detector.threshold = None if threshold.source == "even odds" else threshold.log_odds
-    return Deployed(detector, params.seed, plan)
-
-
-def _validation(plan: Plan, name: str) -> LabelledScores | None:
-    """On the first corpus whose validation split it has scored."""
-    detector = plan.detectors[name]
-    for grid in plan.grids.values():
-        if grid.split == "validation" and detector in plan.listeners(grid):
-            stored = stored_scores(detector, grid, grid.clean)
-            if all(map(Path.is_file, stored.files())):
-                return stored.labelled(grid.manifest.split("validation"))
-    return None
+    threshold = stored_threshold(plan, name, detector.threshold)
+    detector.threshold = threshold.log_odds if threshold else None
+    return Deployed(detector, params.seed, plan, name, threshold.source if threshold else None)

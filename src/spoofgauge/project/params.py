@@ -13,6 +13,7 @@ from spoofgauge.detectors.kinds.train import TrainSettings
 from spoofgauge.detectors.settings import DetectorSettings
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.storage.files import read_text
+from spoofgauge.study.measurements import TrainingSeed
 from spoofgauge.study.settings import StudySettings, require_known
 
 
@@ -22,6 +23,8 @@ class Params(StudySettings):
     shard_size: PositiveInt = 500
     store_audio: bool = True
     results: str = Field("results", min_length=1)
+    _written: dict[str, DetectorSettings]  # `detectors`, before each of several seeds became one
+    _written_names: dict[str, str]
 
     @field_validator("detectors", mode="before")
     @classmethod
@@ -38,6 +41,33 @@ class Params(StudySettings):
         if not self.tested_corpora:
             raise SpoofgaugeError("every corpus has `split: train`. Add one to test on.")
         return self
+
+    @model_validator(mode="after")
+    def _one_detector_for_each_seed(self) -> Self:
+        """So that each seed is trained, scored and cached as any detector is. Only the report joins them again."""
+        self._written, self._written_names = dict(self.detectors), {}
+        self.detectors.clear()
+        for written, settings in self._written.items():
+            for name, one in _by_seed(written, settings).items():
+                if name in self.detectors:
+                    raise SpoofgaugeError(f"{name} is also the name of another detector's seed. Rename one.")
+                self.detectors[name], self._written_names[name] = one, written
+        return self
+
+    @property
+    def written_detectors(self) -> dict[str, DetectorSettings]:
+        """Under the names of params.yaml and of the results."""
+        return self._written
+
+    def seeds_of(self, detector: str) -> list[str]:
+        """The names in `detectors` that a name in params.yaml stands for."""
+        return [name for name, written in self._written_names.items() if detector in (name, written)]
+
+    def training_seed(self, detector: str) -> TrainingSeed | None:
+        if detector not in self.trained_detectors:
+            return None
+        seed = self.training(detector).hyperparameters(self.trained_detectors[detector].architecture).seed
+        return TrainingSeed(self._written_names[detector], seed)
 
     @property
     def results_folder(self) -> Path:
@@ -57,8 +87,7 @@ class Params(StudySettings):
         }
 
     def recipes_of(self, corpus: str) -> list[Recipe]:
-        chosen = self.corpora[corpus].corruptions
-        return [recipe for name, recipe in self.recipes.items() if chosen is None or name in chosen]
+        return self.recipes_for(self.corpora[corpus].corruptions)
 
     def training(self, detector: str) -> TrainSettings:
         """A detector's training settings, with the corpus filled in where there is only one to choose."""
@@ -74,7 +103,14 @@ class Params(StudySettings):
         return train.model_copy(update={"corpus": train.corpus or candidates[0]})
 
     def as_json(self) -> str:
-        return self.model_dump_json(exclude_unset=True)
+        return self.model_copy(update={"detectors": self._written}).model_dump_json(exclude_unset=True)
+
+
+def _by_seed(name: str, settings: DetectorSettings) -> dict[str, DetectorSettings]:
+    if not (isinstance(settings, ArchitectureSettings) and settings.train and isinstance(settings.train.seed, list)):
+        return {name: settings}
+    trainings = {seed: settings.train.model_copy(update={"seed": seed}) for seed in settings.train.seed}
+    return {f"{name}-seed{seed}": settings.model_copy(update={"train": train}) for seed, train in trainings.items()}
 
 
 def read_params(path: Path) -> Params:

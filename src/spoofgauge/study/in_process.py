@@ -24,7 +24,7 @@ MOST_WAITING_SAMPLES = 2**26  # 256 MB of audio may wait for a detector's next b
 class SourceClip:
     id: str
     is_genuine: bool
-    is_tested: bool  # a validation clip is only scored clean
+    is_tested: bool  # a validation clip is only scored, clean and under the deployment's conditions
     load: Callable[[int], Audio]  # at a sample rate
 
 
@@ -34,7 +34,7 @@ class _Piece:
 
     conditions: list[str]
     versions: list[Audio]
-    quality: list[QualityRow]
+    quality: list[QualityRow]  # none for a validation clip
 
 
 @dataclass
@@ -59,6 +59,7 @@ class Pass:
     detectors: Mapping[str, Detector]
     seed: int
     pool: Executor | None  # for corruption and quality
+    validation_recipes: Sequence[Recipe] = ()
 
     def __post_init__(self) -> None:
         self.rates = {name: condition_rate(detector.sample_rate) for name, detector in self.detectors.items()}
@@ -67,7 +68,7 @@ class Pass:
         self._waiting: dict[str, list[tuple[str, str, Heard]]] = {name: [] for name in self.detectors}
 
     def run(self, clips: Iterable[SourceClip]) -> None:
-        started: list[tuple[CleanClip, dict[str, Placement], Recipe | None]] = []
+        started: list[tuple[CleanClip, dict[str, Placement], Callable[[], _Piece]]] = []
 
         def calls() -> Iterator[Callable[[], _Piece | None]]:
             for source in clips:
@@ -75,20 +76,22 @@ class Pass:
                     clip = CleanClip(source.id, as_stored(source.load(rate)), rate)
                     listeners = (name for name in self.detectors if self.rates[name] == rate)
                     placements = {name: clip.placement(self.detectors[name].window, self.seed) for name in listeners}
-                    for recipe in [None, *self.recipes] if source.is_tested else [None]:
-                        started.append((clip, placements, recipe))
+                    for recipe in [None, *(self.recipes if source.is_tested else self.validation_recipes)]:
+                        make = partial(_make, clip, recipe, self.seed, source.is_tested)
+                        started.append((clip, placements, make))
                         # A neural codec runs here: each worker would load a copy, and all on one card.
-                        yield _nothing if recipe and recipe.is_neural else partial(_make, clip, recipe, self.seed)
+                        yield _nothing if recipe and recipe.is_neural else make
 
         for piece in ahead(self.pool, calls(), 2 * usable_cores()):
-            clip, placements, recipe = started.pop(0)
-            self._take(clip, placements, piece or _make(clip, recipe, self.seed))
+            clip, placements, make = started.pop(0)
+            self._take(clip, placements, piece or make())
         for name in self.detectors:
             self._score(name)
 
     def _take(self, clip: CleanClip, placements: Mapping[str, Placement], piece: _Piece) -> None:
-        for condition, audio, quality in zip(piece.conditions, piece.versions, piece.quality, strict=True):
+        for condition, quality in zip(piece.conditions, piece.quality, strict=False):
             self.quality[clip.sample_rate, condition].add(quality | {"id": clip.id})
+        for condition, audio in zip(piece.conditions, piece.versions, strict=True):
             for name, placement in placements.items():
                 waiting = self._waiting[name]
                 waiting.append((clip.id, condition, placement.heard(audio, condition)))
@@ -117,10 +120,10 @@ def made_again(
     return as_stored(clip.corrupted(chosen[0], seed)[0]) if chosen else clip.audio
 
 
-def _make(clip: CleanClip, recipe: Recipe | None, seed: int) -> _Piece:
+def _make(clip: CleanClip, recipe: Recipe | None, seed: int, is_tested: bool) -> _Piece:
     conditions = list(map(recipe.condition, recipe.levels)) if recipe else [CLEAN]
     versions = list(map(as_stored, clip.corrupted(recipe, seed))) if recipe else [clip.audio]
-    return _Piece(conditions, versions, clip.quality(versions, recipe))
+    return _Piece(conditions, versions, clip.quality(versions, recipe) if is_tested else [])
 
 
 def _nothing() -> None:

@@ -59,9 +59,6 @@ class LabelledScores:
     def has_both_classes(self) -> bool:
         return bool(self.is_genuine.any() and not self.is_genuine.all())
 
-    def equal_error_threshold(self) -> float | None:
-        return float(self.fit(Aim())[0]) if self.has_both_classes() else None
-
     def bootstrap(self, resamples: int, seed: int) -> Bootstrap:
         units = np.arange(len(self.scores)) if self.units is None else self.units
         return Bootstrap(units, self.is_genuine, resamples, seed, "threshold")

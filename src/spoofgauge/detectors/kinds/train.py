@@ -41,9 +41,16 @@ class TrainSettings(Settings):
     genuine_weight: float | None = Field(None, gt=0, lt=1)
     freeze_backbone: bool | None = None
     precision: Literal["auto", "float32", "bfloat16"] | None = None
-    seed: int | None = None
+    seed: int | list[int] | None = None  # a project trains one checkpoint for each of a list
     augment: Augmentation | None = None
     threads: PositiveInt = 8
+
+    @field_validator("seed")
+    @classmethod
+    def _distinct(cls, given: Any) -> Any:
+        if isinstance(given, list) and not 0 < len(set(given)) == len(given):
+            raise SpoofgaugeError("list each seed once, as in [1, 2, 3].")
+        return given
 
     def hyperparameters(self, architecture: str) -> Hyperparameters:
         changes = self.model_dump(exclude={"corpus", "augment", "threads"}, exclude_none=True)

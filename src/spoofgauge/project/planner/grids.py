@@ -69,9 +69,12 @@ def make_grid(
     is_export = isinstance(params.corpora[corpus], ExportCorpus)
     clean_key = key(CLEAN, sample_rate, inspection.REVISION)
     columns = [Column(Variant(corpus, split, CLEAN, CLEAN, DEFAULT, sample_rate, clean_key), is_imported=is_export)]
-    for recipe in params.recipes_of(corpus) if split == "test" else ():
+    recipes = {"test": params.recipes_of(corpus), "validation": params.deployment_recipes, "train": []}[split]
+    for recipe in recipes if corpus in params.tested_corpora else ():
         for level in recipe.levels:
-            content = exported = is_export and _exported_key(params, identities, corpus, recipe, level, sample_rate)
+            content = exported = (
+                is_export and split == "test" and _exported_key(params, identities, corpus, recipe, level, sample_rate)
+            )
             inputs: tuple[str, ...] = ()
             if not exported:
                 content = key(recipe.name, level, steps_as_keyed(recipe, identities), params.seed, clean_key)

@@ -34,25 +34,29 @@ def report_needs(plan: Plan) -> Needs:
     return costs.of_report(clips, max(len(grid.columns) for grid in plan.grids.values()), len(plan.detectors))
 
 
-def stored_scores(detector: PlannedDetector, grid: Grid, column: Column) -> Stored:
+def scores_of(plan: Plan, name: str, corpus: str) -> StoredScores:
+    detector = plan.detectors[name]
+    heard = {
+        grid.split: {column.variant.condition: _stored_scores(detector, grid, column) for column in grid.columns}
+        for grid in plan.grids.values()
+        if grid.corpus == corpus and detector in plan.listeners(grid)
+    }
+    return StoredScores(
+        sample_rate=plan.rate_of(name),
+        conditions=heard["test"],
+        validation=heard.get("validation", {}),
+        notes=_notes(plan, detector, corpus),
+    )
+
+
+def _stored_scores(detector: PlannedDetector, grid: Grid, column: Column) -> Stored:
     units = (grid.unit(column, shard) for shard in grid.shards)
     names = [detector.stored_as(unit) or unit.shard for unit in units]
     return Stored(folder=detector.folder / column.variant.folder, shards=names)
 
 
 def _stored_corpus(plan: Plan, corpus: str) -> StoredCorpus:
-    grids = [grid for grid in plan.grids.values() if grid.corpus == corpus]
-    tests = [grid for grid in grids if grid.split == "test"]
-    detectors = {}
-    for name, detector in plan.detectors.items():
-        heard = {grid.split: grid for grid in grids if detector in plan.listeners(grid)}
-        test, validation = heard["test"], heard.get("validation")
-        detectors[name] = StoredScores(
-            sample_rate=test.sample_rate,
-            conditions={column.variant.condition: stored_scores(detector, test, column) for column in test.columns},
-            validation=validation and stored_scores(detector, validation, validation.clean),
-            notes=_notes(plan, detector, corpus),
-        )
+    tests = [grid for grid in plan.grids.values() if (grid.corpus, grid.split) == (corpus, "test")]
     return StoredCorpus(
         manifest=plan.manifests[corpus].path,
         quality={
@@ -64,7 +68,7 @@ def _stored_corpus(plan: Plan, corpus: str) -> StoredCorpus:
             }
             for grid in tests
         },
-        detectors=detectors,
+        detectors={name: scores_of(plan, name, corpus) for name in plan.detectors},
         audio={grid.sample_rate: {c.variant.condition: _stored_audio(grid, c) for c in grid.columns} for grid in tests},
     )
 

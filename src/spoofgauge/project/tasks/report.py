@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from spoofgauge.audio.samples import Audio
-from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.detectors.kinds.base import OwnOutput
 from spoofgauge.errors import some
@@ -45,14 +44,14 @@ class Stored(BaseModel):
         parts = (read_table(file, kind)[0] for file in self.files())
         return in_order(pl.concat(parts, how="diagonal"), clips, f"{kind} in {self.folder}")
 
-    def labelled(self, clips: pl.DataFrame) -> LabelledScores:
-        return LabelledScores(self.read("scores", clips)["score"].to_numpy(), (clips["label"] == GENUINE).to_numpy())
+    def scores(self, clips: pl.DataFrame) -> NDArray[np.float64]:
+        return self.read("scores", clips)["score"].to_numpy()
 
 
 class StoredScores(BaseModel):
     sample_rate: int
     conditions: dict[str, Stored]
-    validation: Stored | None
+    validation: dict[str, Stored]  # clean and under a deployment's conditions, if it needs a threshold
     notes: list[str]
 
 
@@ -65,7 +64,7 @@ class StoredCorpus(BaseModel):
     def files(self) -> list[Path]:
         tables = [stored for by_condition in self.quality.values() for stored in by_condition.values()]
         for scores in self.detectors.values():
-            tables += filter(None, [*scores.conditions.values(), scores.validation])
+            tables += [*scores.conditions.values(), *scores.validation.values()]
         return [self.manifest, *(file for stored in tables for file in stored.files())]
 
 
@@ -105,20 +104,24 @@ class Report(Task, frozen=True):
 def _measurements(name: str, stored: StoredCorpus, params: Params) -> Measurements:
     corpus = read_manifest(stored.manifest)
     clips, validation = (corpus.clips.filter(split=split) for split in ("test", "validation"))
-    quality, detectors = {}, {}
+    quality, detectors, resample_by = {}, {}, params.corpora[name].resample_by
     for rate, by_condition in stored.quality.items():
         quality[rate] = Quality.of((condition, each.read("quality", clips)) for condition, each in by_condition.items())
     for detector, scores in stored.detectors.items():
         settings = params.detectors[detector]
         about = read_table(scores.conditions[CLEAN].files()[0], "scores")[1]
         detectors[detector] = DetectorScores(
-            load=partial(_scores, scores, clips),
+            load=partial(_scores, scores.conditions, clips),
             sample_rate=scores.sample_rate,
-            validation=scores.validation.labelled(validation) if scores.validation else None,
+            validation=LabelledScores.of(validation, _scores(scores.validation, validation), resample_by)
+            if scores.validation
+            else None,
             user_threshold=settings.threshold_in_log_odds(),
             checkpoint_threshold=float(about["checkpoint_threshold"]) if "checkpoint_threshold" in about else None,
             user_declares_scale=isinstance(settings, OwnOutput),
             notes=[*scores.notes, *_outdated(scores)],
+            meaning=settings.meaning(),
+            trained=params.training_seed(detector),
         )
     return Measurements(
         corpus=name,
@@ -126,15 +129,15 @@ def _measurements(name: str, stored: StoredCorpus, params: Params) -> Measuremen
         conditions=conditions_of(params.recipes_of(name)),
         quality=quality,
         detectors=detectors,
-        resample_by=params.corpora[name].resample_by,
+        resample_by=resample_by,
         notes=corpus.notes,
         audio_of=_audio_of(stored.audio),
-        plain_of=params.defence_pairs(name, params.detectors),
+        plain_of=params.defence_pairs(name, params.written_detectors),
     )
 
 
-def _scores(stored: StoredScores, clips: pl.DataFrame) -> dict[str, NDArray[np.float64]]:
-    return {condition: each.read("scores", clips)["score"].to_numpy() for condition, each in stored.conditions.items()}
+def _scores(stored: dict[str, Stored], clips: pl.DataFrame) -> dict[str, NDArray[np.float64]]:
+    return {condition: each.scores(clips) for condition, each in stored.items()}
 
 
 def _outdated(stored: StoredScores) -> list[str]:
