@@ -38,7 +38,7 @@ def page_text(results):
 def test_one_detector_is_called_better_only_beyond_chance(order, passing, opening):
     detectors = [("good", [CLEAN, CLEAN]), ("poor", [CLEAN, with_passing_fakes(passing)])]
     text = page_text(results_of(measured([("mp3", 16, 4)], dict(detectors[::order]))))
-    assert f"{opening} Under corruption, its equal error rate (EER) is {passing / 0.4:.1f} points lower" in text
+    assert f"{opening} Under corruption, the equal error rate (EER) of good is {passing / 0.4:.1f} points" in text
     assert f"under mp3 (level 16), it accepts {passing} of 40 fakes and rejects 0 of 40 genuine clips" in text
     assert ("1. poor" in text, "too small" in text) == (passing == 2, True)
 

@@ -139,6 +139,8 @@ class Measuring:
 
     def _defaults(self) -> dict[str, Any]:
         corpora = {name: source.settings.defaults() for name, source in self.corpora.items()}
+        for each in corpora.values():
+            each.pop("split", None)  # which `_record` writes out
         detectors = {name: model.defaults() for name, model in self._models.items() if isinstance(model, Kind)}
         return {"corpora": corpora, "detectors": detectors}
 

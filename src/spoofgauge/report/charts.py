@@ -33,7 +33,7 @@ class Chart:
     x_title: str
     x_ticks: Ticks
     y_ticks: Ticks  # from the top
-    lines: list[Line]  # for each detector, best first
+    lines: list[Line]  # for each detector, in the order that gives it its colour in the figures
     shaded: list[tuple[float, float]] = field(default_factory=list)  # the start and the width of each stretch
 
 
@@ -49,7 +49,7 @@ def level_charts(corpus: CorpusResults, corruption: str) -> list[Chart]:
     y_ticks = [(100.0 - percent, str(percent)) for percent in range(0, 101, 25)]
     charts = []
     for rate, title in RATES.items():
-        found = [[getattr(corpus.metrics[row.detector][c], rate) for c in conditions] for row in corpus.ranked]
+        found = [[getattr(corpus.metrics[row.detector][c], rate) for c in conditions] for row in corpus.detectors]
         if found[0][0].is_defined:
             lines = [_across_levels(rates, number, len(found)) for number, rates in enumerate(found)]
             charts.append(Chart(f"{title} (%)", levels[0].axis, x_ticks, y_ticks, lines, shaded))
@@ -60,7 +60,7 @@ def det_charts(corpus: CorpusResults) -> list[Chart]:
     ticks, charts = det_curves.ticks(corpus), []
     y_ticks = [(100 - place, label) for place, label in ticks]
     for name in det_curves.conditions_shown(corpus):
-        curves = (det_curves.curve(corpus, row.detector, name) for row in corpus.ranked)
+        curves = (det_curves.curve(corpus, row.detector, name) for row in corpus.detectors)
         lines = [Line("M" + " ".join(f"{x:.1f} {100 - y:.1f}" for x, y in curve)) for curve in curves]
         title = f"Genuine rejected (%): {in_words(corpus.conditions[name])}"
         charts.append(Chart(title, "fakes accepted (%)", ticks, y_ticks, lines))

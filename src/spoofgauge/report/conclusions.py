@@ -46,7 +46,7 @@ def verdict(corpus: CorpusResults) -> tuple[str, str] | None:
     low, high = sorted((sign * gap.low, sign * gap.high))
     doubt = ", which so many comparisons could give by chance" if tied and low > 0 else ""
     return opening, (
-        f"{'Under corruption' if row.condition == OVERALL else 'On clean audio'}, its {what} is "
+        f"{'Under corruption' if row.condition == OVERALL else 'On clean audio'}, the {what} of {best.detector} is "
         f"{sign * gap.value:z.1f} points lower than that of {second} (95% interval: {low:z.1f} to {high:z.1f}){doubt}."
     )
 
@@ -86,7 +86,7 @@ def certainty(corpus: CorpusResults) -> Iterator[str]:
     if not margins:
         yield f"The corpus, of {clips} clips, is too small to say how sure any rate is."
     else:
-        yield f"With {clips} clips, the percentages may be off by {100 * max(margins):.1f} points (95% intervals)."
+        yield f"With {clips} clips, a percentage can be off by up to {100 * max(margins):.1f} points (95% intervals)."
         if max(margins) > WIDE_MARGIN:
             yield "The corpus is too small for more than a rough answer; four times the clips would about halve that."
     if not clean.n_fake:

@@ -97,5 +97,6 @@ def _with_code(text: str) -> Markup:
 def _yaml(params: dict[str, Any]) -> str:
     yaml, text = YAML(typ="safe"), io.StringIO()
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = 1000  # the page wraps long lines itself
     yaml.dump(params, text)
     return text.getvalue()

@@ -15,7 +15,6 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, findSystemFonts, get_font
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from numpy.typing import NDArray
 
 from spoofgauge.metrics.intervals import Estimate
@@ -96,7 +95,10 @@ def spread(figures: Sequence[Estimate], scale: float) -> NDArray[np.float64]:
 
 def with_fallback_fonts(figure: Figure) -> Figure:
     """matplotlib's own font has no Chinese, for one. Text that it cannot draw gets an installed font that can."""
-    for text in figure.findobj(Text):
+    texts = [*figure.texts, *(text for legend in figure.legends for text in legend.texts)]
+    for axes in figure.axes:  # `findobj` would also make every minor tick
+        texts += [axes.title, *(tick.label1 for axis in (axes.xaxis, axes.yaxis) for tick in axis.majorTicks)]
+    for text in texts:
         if not text.get_text().isascii() and (font := _font_with(text.get_text().replace("\n", ""))):
             text.get_fontproperties().set_file(font)
     return figure

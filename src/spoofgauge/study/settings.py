@@ -108,7 +108,8 @@ class StudySettings(Settings):
 
     def defaults(self) -> dict[str, Any]:
         """With every corruption's levels, whether they were given or not."""
-        return super().defaults() | {"corruptions": {name: list(each.levels) for name, each in self.recipes.items()}}
+        levels = {name: list(recipe.levels) for name, recipe in self.recipes.items()}
+        return super().defaults() | {"corruptions": levels}
 
     def check_studies(self, corpora: Collection[str], detectors: Mapping[str, object]) -> None:
         """Refuse `studies` that name a corpus or a detector which is not tested."""
