@@ -100,7 +100,7 @@ def test_loading_is_strict(tmp_path):
     with pytest.raises(SpoofgaugeError, match="holds aasist_l, not rawnet2"):
         load_detector("rawnet2", checkpoint=saved("aasist_l", tmp_path))
     with pytest.raises(SpoofgaugeError, match="no weights of its own"):
-        load_detector("aasist")
+        load_detector("rawnet2")
 
 
 def test_pickled_code_is_never_run(tmp_path):
