@@ -50,7 +50,8 @@ def watched(folder, *options):
     assert ended[1] == 0
     return (
         f"{time.perf_counter() - started:.0f} s, {ended[2].ru_utime + ended[2].ru_stime:.0f} CPU s, "
-        f"{memory / 1e6:,.0f} MB of memory, {in_flight / 1e6:,.0f} MB in flight, {size_bytes(folder / 'data') / 1e6:,.0f} MB kept"
+        f"{memory / 1e6:,.0f} MB of memory, {in_flight / 1e6:,.0f} MB in flight, "
+        f"{size_bytes(folder / 'data') / 1e6:,.0f} MB kept"
     )
 
 

@@ -179,3 +179,13 @@ def test_the_example_notebook_runs(tmp_path):
     shown = {kind for cell in notebook.cells for output in cell.get("outputs", []) for kind in output.get("data", {})}
     assert {"text/html", "image/png"} <= shown
     assert pl.read_csv(tmp_path / "examples" / "results" / "metrics.csv")["detector"].n_unique() == 2
+
+
+def test_a_published_detector_on_its_own_corpus_is_said_to_be_with_its_origin(project, reference_data, monkeypatch):
+    monkeypatch.setenv("SPOOFGAUGE_WEIGHTS", str(reference_data / "checkpoints"))
+    corpora = {"ASVspoof 2019": {"format": "folders", "root": "audio", "split": "test", "max_clips": 2}}
+    project.params = {"corpora": corpora, "corruptions": {}, "detectors": {"aasist_l": {"published": "aasist_l"}}}
+    project.build()
+    for results in (project.found, measure("aasist_l", corpora, corruptions={})):
+        assert "it was trained on ASVspoof 2019" in " ".join(results.record.corpora[0].notes)
+        assert "a04c9863" in dict(results.record.identities)["origin of aasist_l"]

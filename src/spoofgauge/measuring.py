@@ -16,6 +16,7 @@ from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.kinds.base import Kind, OwnOutput
 from spoofgauge.detectors.kinds.live import LiveSettings
 from spoofgauge.detectors.loading import settings_for
+from spoofgauge.detectors.overlap import origins, overlap_notes
 from spoofgauge.detectors.probes import probe
 from spoofgauge.detectors.settings import KINDS
 from spoofgauge.errors import SpoofgaugeError, unknown
@@ -77,7 +78,8 @@ class Measuring:
         with ExitStack() as stack:
             detectors = {name: stack.enter_context(_opened(name, model)) for name, model in self._models.items()}
             measured = [self._measure(name, source, detectors) for name, source in self.corpora.items()]
-        return Results.of(analyse(self.settings, measured, self._record(), defaults=self._defaults()))
+        identities = origins({name: model for name, model in self._models.items() if isinstance(model, Kind)})
+        return Results.of(analyse(self.settings, measured, self._record(), identities, defaults=self._defaults()))
 
     def _measure(self, name: str, source: Source, detectors: dict[str, Detector]) -> Measurements:
         recipes = self.settings.recipes_for(source.settings.corruptions)
@@ -87,6 +89,8 @@ class Measuring:
         corpus = source.corpus()
         clips, validation = (corpus.clips.filter(split=split) for split in ("test", "validation"))
         conditions, rates = conditions_of(recipes), sorted(set(done.rates.values()))
+
+        layout = source.settings.format if isinstance(source, Files) else ""
 
         def scores(detector: str, condition: str, of: pl.DataFrame = clips) -> NDArray[np.float64]:
             return in_order(done.scores[detector, condition].table(), of, "scores")["score"].to_numpy()
@@ -109,6 +113,7 @@ class Measuring:
                 checkpoint_threshold=loaded.checkpoint_threshold,
                 user_declares_scale=isinstance(model, OwnOutput | Detector),
                 meaning=loaded.meaning,
+                notes=overlap_notes(model, layout, corpus.split_by_hash, name) if isinstance(model, Kind) else (),
             )
 
         return Measurements(

@@ -1,6 +1,7 @@
-"""What the results must say when a detector may have been trained on the clips that test it."""
+"""What the results must say of where a detector comes from, and of whether it was trained on the test clips."""
 
 import re
+from collections.abc import Mapping
 
 from spoofgauge.detectors.kinds.base import Kind
 
@@ -9,7 +10,15 @@ _CORPORA = (
     *("asvspoof2019", "asvspoof2021", "asvspoof5", "wavefake", "ljspeech", "librisevoc", "inthewild", "libritts"),
     *("mlaad", "codecfake", "dfadd", "spoofceleb", "voxceleb", "fakeorreal", "cvoicefake", "deepfakeeval2024"),
 )
+_SPLIT_ELSEWHERE = (
+    "it was trained elsewhere, and spoofgauge split this corpus by a hash of its own. "
+    "If it was trained on this corpus, it has heard most of the test clips."
+)
 _WAVEFAKE = " About 70 % of these test clips are in the training set of the paper's authors."
+
+
+def origins(detectors: Mapping[str, Kind]) -> dict[str, str]:
+    return {f"origin of {name}": origin for name, settings in detectors.items() if (origin := settings.origin())}
 
 
 def overlap_notes(settings: Kind, corpus_format: str, split_by_hash: bool, corpus_name: str = "") -> list[str]:
@@ -22,12 +31,7 @@ def overlap_notes(settings: Kind, corpus_format: str, split_by_hash: bool, corpu
             "so these figures do not show how it does on audio from elsewhere."
         )
     if split_by_hash and settings.is_foreign():
-        notes.append(
-            "it was trained elsewhere, and spoofgauge split this corpus by a hash of its own. "
-            "If it was trained on this corpus, it has heard most of the test clips."
-            + _WAVEFAKE
-            * (corpus_format == "wavefake")
-        )
+        notes.append(_SPLIT_ELSEWHERE + (_WAVEFAKE if corpus_format == "wavefake" else ""))
     return notes
 
 

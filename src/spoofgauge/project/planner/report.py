@@ -3,6 +3,7 @@
 import hashlib
 from pathlib import Path
 
+from spoofgauge.detectors.overlap import origins, overlap_notes
 from spoofgauge.models.checkpoint_info import CURVES
 from spoofgauge.project import paths
 from spoofgauge.project.job import Job, Needs
@@ -79,7 +80,9 @@ def _stored_audio(grid: Grid, column: Column) -> Stored:
 
 
 def _notes(plan: Plan, detector: PlannedDetector, corpus: str) -> list[str]:
-    return ["it is not on this machine, so its stored scores are used."] if detector.absence else []
+    by_hash = plan.manifests[corpus].corpus.split_by_hash
+    notes = overlap_notes(detector.settings, plan.params.corpora[corpus].format, by_hash, corpus)
+    return notes + ["it is not on this machine, so its stored scores are used."] * bool(detector.absence)
 
 
 def _identities(plan: Plan) -> dict[str, str]:
@@ -87,4 +90,5 @@ def _identities(plan: Plan) -> dict[str, str]:
     used |= {name for grid in plan.grids.values() for column in grid.columns for name in column.inputs[1:]}
     shown = {name: plan.identities.remembered[name] for name in sorted(used)}
     shown |= {f"model {name}": d.model.id[:12] for name, d in plan.detectors.items() if d.model and d.model.id}
+    shown |= origins({name: detector.settings for name, detector in plan.detectors.items() if not detector.absence})
     return shown | {f"corpus {name}": each.path.stem.rpartition("-")[2] for name, each in plan.manifests.items()}
