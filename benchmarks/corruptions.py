@@ -133,10 +133,20 @@ def augmenting():
         compare(f"Augment, {rows} x {seconds} s, a clip", by_row, at_once, rows * calls, repeats=1)
 
 
+def channels():
+    """These have no rival to compare with. The catalogue's cost sizes a project's jobs."""
+    audio = clips()["6.5 s"]
+    for name in ("amr_nb", "amr_wb", "gsm", "g729", "msbc", "vorbis", "opus_loss", "lyra", "gtcrn", "webrtc"):
+        recipe = make_recipe(name, None, {})
+        spent = least_cpu_s(partial(recipe.apply, audio, RATE, 0, "")) / len(recipe.levels) / (len(audio) / RATE)
+        print(f"  {name:42} {1000 * spent:5.1f} ms a second of audio; planned as {1000 * recipe.cost:g}", flush=True)
+
+
 def main():
     one_mp3()
     augmenting()
     all_levels()
+    channels()
     files, conditions = speech_files()[20:24], sum(len(CORRUPTIONS[name].levels) for name in DEFAULT_CORRUPTIONS)
     with tempfile.TemporaryDirectory() as folder:
         both = (partial(function, files, Path(folder)) for function in (plain_script, to_shards))

@@ -1,9 +1,12 @@
 """An enhancer in front of a detector, and channels and suites in a project."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from spoofgauge import SpoofgaugeError, corrupt, libraries, load_audio, load_detector, load_results, measure
+from spoofgauge.project.deployed import open_named
 from spoofgauge.report.results import Results
 from tests.support.optional import needs
 from tests.support.project import cli, write_clip
@@ -83,16 +86,20 @@ def test_the_defence_is_cached_by_its_enhancer_and_agrees_with_measure(project):
         project.pending()
 
 
-def test_an_enhanced_twin_shares_the_training(project):
+@pytest.mark.slow
+def test_an_enhanced_twin_shares_the_training_and_not_the_threshold(project):
     needs("webrtc")
     project.params["corpora"]["other"] = {"format": "folders", "root": "other", "split": "train"}
     for number in range(20, 80):
         write_clip(project.root / "other" / ("real", "fake")[number % 2] / f"{number}.wav", number)
-    plain = {"architecture": "lfcc_lcnn", "train": "other"}
+    plain = {"architecture": "lfcc_lcnn", "train": {"corpus": "other", "epochs": 1, "batch_size": 8}}
     project.params["detectors"] = {"cleaned": plain | {"enhance": "webrtc"}, "plain": plain}
-    cleaned, plain = project.plan().detectors.values()
-    assert cleaned.training == plain.training
-    assert cleaned.key != plain.key
+    project.params["corruptions"] = {}
+    assert project.pending()["train"] == 1
+    project.build()
+    thresholds = dict(project.found.detectors.select("detector", "threshold").rows())
+    assert thresholds["cleaned"] != thresholds["plain"]
+    assert open_named("cleaned", {}, Path("params.yaml")).detector.enhance
 
 
 def test_a_missing_library_stops_only_work_that_needs_it(project, monkeypatch):

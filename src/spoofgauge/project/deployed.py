@@ -10,6 +10,7 @@ from spoofgauge.audio.decoding import load_audio
 from spoofgauge.audio.pcm import as_stored
 from spoofgauge.audio.speech import holds_speech
 from spoofgauge.detectors.detector import Detector, Heard
+from spoofgauge.detectors.kinds.base import plain_twins
 from spoofgauge.detectors.loading import settings_for
 from spoofgauge.detectors.probes import probe
 from spoofgauge.errors import SpoofgaugeError, unknown
@@ -96,7 +97,10 @@ def _open_from(params: Params, name: str) -> Deployed:
     settings = params.detectors[name]
     if name not in params.trained_detectors and not paths.SCORES.is_dir():
         return Deployed(settings.open(), params.seed)
-    project = Project(params.model_copy(update={"detectors": {name: settings}}))
+    trained_as = plain_twins(params.detectors).get(name, name) if name in params.trained_detectors else name
+    project = Project(
+        params.model_copy(update={"detectors": {trained_as: params.detectors[trained_as], name: settings}})
+    )
     conversions(project, project.plan(estimate=True))  # finds a checkpoint of 0.1
     planned = project.plan(estimate=True).detectors[name]
     if planned.training:

@@ -55,7 +55,9 @@ class Export(BaseModel):
     def holds(self, recipe: Recipe, level: Level) -> bool:
         """Whether it has this condition as this release would make it."""
         found = self.find(recipe, level)
-        return found is not None and (found.revisions or [1] * len(found.steps)) == revisions_of(recipe)
+        if found is None or found.name != recipe.condition(level):  # 0.1 put a level's whole path in the name
+            return False
+        return (found.revisions or [1] * len(found.steps)) == revisions_of(recipe)
 
     def tars(self, root: Path, condition: str) -> list[Path]:
         return [root / condition / f"{number:05d}.tar" for number in range(self.shards)]

@@ -84,9 +84,10 @@ class OldKeys:
         if not (isinstance(settings, ExportCorpus) and settings.location.exists()):
             return None
         export = read_export(settings.location)
-        if export.seed != self.params.seed or not all(export.find(recipe, level) for level in recipe.levels):
+        found = [condition for level in recipe.levels if (condition := export.find(recipe, level))]
+        if export.seed != self.params.seed or len(found) < len(recipe.levels):
             return None
-        tars = [tar for level in recipe.levels for tar in export.tars(settings.location, recipe.condition(level))]
+        tars = [tar for condition in found for tar in export.tars(settings.location, condition.name)]
         return key([digest_file(tar.with_suffix(".parquet")) for tar in tars])
 
     def _described(self, detector: str) -> dict[str, object]:
