@@ -52,10 +52,10 @@ def judge(genuine, fake):
     return float(np.mean(genuine[:, None] <= fake)), 0.0
 
 
-def fit(name, state, judge=judge, **changes):
+def fit(name, state, judge=judge, recomputes=False, **changes):
     network, _ = make(name)
     recipe = replace(ARCHITECTURES[name.partition("-")[0]].hyperparameters, **{"epochs": 3, "batch_size": 16} | changes)
-    trainer = Trainer(network, recipe, judge, state)
+    trainer = Trainer(network, recipe, judge, state, recomputes=recomputes)
     return trainer, trainer.fit(Clips(), Clips())
 
 
@@ -100,13 +100,14 @@ def test_convolutions_of_any_shape_keep_16_bits_and_keep_nan_to_its_clip(capsys,
 def test_a_model_that_does_not_fit_is_a_plain_error(tmp_path):
     with card_with(free_mb=1), pytest.raises(SpoofgaugeError, match="does not fit the GPU"):
         Inference(nn.Linear(20_000, 10_000), "float32")
-    with card_with(free_mb=100), pytest.raises(SpoofgaugeError, match="even with one clip at a time"):
+    with card_with(free_mb=100), pytest.raises(SpoofgaugeError, match="one clip at a time"):
         fit("aasist", tmp_path / "state.pt")
 
 
 @pytest.mark.parametrize("precision", ["auto", "float32"])
 @pytest.mark.parametrize("name", ["lfcc_lcnn", "resnet_spec", "rawnet2", "aasist", "rawgat_st", "whisper-tiny"])
-def test_a_killed_run_resumes_to_the_same_weights(tmp_path, name, precision):
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch, name, precision):
+    monkeypatch.setattr("spoofgauge.models.training.SAVE_EVERY_S", 0)
     verdicts = []
 
     def dies_in_the_second_epoch(genuine, fake):
@@ -130,9 +131,16 @@ def test_mixed_precision_learns(tmp_path):
     assert history[-1]["train_loss"] < history[0]["train_loss"] / 2
 
 
-def test_training_on_a_full_card_goes_on_in_smaller_parts(tmp_path):
+@pytest.mark.parametrize("name", ["lfcc_lcnn", "resnet_spec", "aasist", "whisper-tiny"])
+def test_recomputing_gives_the_same_weights(tmp_path, name):
+    assert same_weights(fit(name, tmp_path / "a.pt")[0], fit(name, tmp_path / "b.pt", recomputes=True)[0])
+
+
+def test_training_on_a_full_card_keeps_the_batch_or_says_what_fits(tmp_path):
+    recipe = {"batch_size": 32, "epochs": 1, "precision": "float32"}
     with card_with(free_mb=2500):
-        trainer, history = fit("aasist", tmp_path / "state.pt", batch_size=32, epochs=1)
-    assert trainer.micro_batch_size < 32
-    assert np.isfinite(history[0]["validation_loss"])
-    assert trainer.network.first_bn.num_batches_tracked == 1 + 32 // trainer.micro_batch_size  # `make` saw the first
+        trainer, _ = fit("resnet_spec", tmp_path / "a.pt", **recipe)
+        assert trainer.recomputes
+        assert trainer.network.bn1.num_batches_tracked == 2  # `make` saw the first
+        with pytest.raises(SpoofgaugeError, match=r"32 clips at a time do not fit.*`batch_size: [248]`"):
+            fit("aasist", tmp_path / "b.pt", **recipe)

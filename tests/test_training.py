@@ -1,13 +1,19 @@
+import math
+import re
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
 import torch
+from safetensors.torch import load_file
 
-from spoofgauge import Augment, evaluate, load_detector
+from spoofgauge import Augment, SpoofgaugeError, evaluate, load_detector
 from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
+from spoofgauge.detectors.overlap import overlap_notes
 from spoofgauge.detectors.training import train_detector
 from spoofgauge.detectors.training_clips import ShardClips
 from spoofgauge.detectors.window import Window
@@ -15,9 +21,10 @@ from spoofgauge.models.architectures import ARCHITECTURES
 from spoofgauge.models.checkpoint_info import read_info
 from spoofgauge.models.networks.base import Network
 from spoofgauge.models.training import Trainer, learning_rate
+from spoofgauge.storage.files import digest_file
 from spoofgauge.storage.shards import ShardWriter, read_shard
 from tests.support.models import small_model
-from tests.support.signals import level_db, noise, tone
+from tests.support.signals import DEMO, level_db, noise, tone
 
 RECIPE = replace(ARCHITECTURES["lfcc_lcnn"].hyperparameters, epochs=4, batch_size=8, learning_rate=0.05)
 
@@ -61,7 +68,8 @@ def fit(network, shard, state, judge=equal_error, **changes):
     return history, torch.nn.utils.parameters_to_vector(network.parameters()).detach()
 
 
-def test_a_killed_run_resumes_to_the_same_weights(shard, tmp_path):
+def test_a_killed_run_resumes_to_the_same_weights(shard, tmp_path, monkeypatch):
+    monkeypatch.setattr("spoofgauge.models.training.SAVE_EVERY_S", 0)
     undisturbed = fit(Toy(0.3), shard, tmp_path / "a.pt")
     epochs = []
 
@@ -84,21 +92,24 @@ def test_the_best_epoch_on_validation_is_kept(shard, tmp_path):
     assert torch.equal(kept, fit(Toy(), shard, tmp_path / "b.pt", epochs=2, final_learning_rate=None)[1])
 
 
-def test_accumulated_gradients_equal_a_whole_batch_also_after_running_out_of_memory(shard, tmp_path):
-    def small_card(module, arguments):
-        if len(arguments[0]) > 3:
-            raise torch.OutOfMemoryError
+def test_training_stops_once_neither_validation_figure_has_gained_for_so_many_epochs(shard, tmp_path):
+    rates = iter([0.3, 0.4, 0.2, 0.2, 0.3, 0.1])
+    still = {"learning_rate": 1e-9, "final_learning_rate": None, "epochs": 20, "patience": 2}
+    assert len(fit(Toy(), shard, tmp_path / "a.pt", lambda *scores: (next(rates), 0.0), **still)[0]) == 5
+    history, _ = fit(Toy(), shard, tmp_path / "b.pt", lambda *scores: (0.0, 0.0), epochs=200, patience=2)
+    losses = [record["validation_loss"] for record in history]
+    assert 3 < len(losses) < 200
+    assert np.argmin(losses) == len(losses) - 3
 
-    cramped = Toy()
-    cramped.register_forward_pre_hook(small_card)
+
+def test_the_gradients_of_stated_parts_add_up_to_the_batchs(shard, tmp_path):
     whole = fit(Toy(), shard, tmp_path / "a.pt")[1]
     torch.testing.assert_close(fit(Toy(), shard, tmp_path / "b.pt", micro_batch_size=3)[1], whole, atol=1e-4, rtol=0)
-    torch.testing.assert_close(fit(cramped, shard, tmp_path / "c.pt")[1], whole, atol=1e-4, rtol=0)
 
 
 def test_a_frozen_backbone_stays_as_it_was(shard, tmp_path):
     network = Toy()
-    fit(network, shard, tmp_path / "a.pt", freeze_backbone=True, precision="bfloat16")
+    fit(network, shard, tmp_path / "a.pt", freeze_backbone=True)
     assert torch.equal(network.backbone[0].weight.cpu(), Toy().backbone[0].weight)
     assert not torch.equal(network.head.weight.cpu(), Toy().head.weight)
 
@@ -140,9 +151,9 @@ def test_training_windows_hold_speech(calls):
 
 def test_the_checkpoints_threshold_is_that_of_scoring_the_validation_clips(calls, tmp_path):
     settings = ArchitectureSettings(architecture="rawnet2", window=8000, train={"epochs": 1, "batch_size": 4})
-    train_detector("test", settings, {"train": [calls], "validation": [calls]}, 5, tmp_path, tmp_path / "state.pt")
+    train_detector("test", settings, {"train": [calls], "validation": [calls]}, tmp_path, tmp_path / "state.pt")
     detector = load_detector("rawnet2", checkpoint=tmp_path / "model.safetensors", precision="float32")
-    scores = detector.score([audio for _, audio in read_shard(calls)], ids=list("0123"), seed=5)
+    scores = detector.score([audio for _, audio in read_shard(calls)], ids=list("0123"))
     assert detector.threshold == pytest.approx(evaluate(scores[1::2], scores[::2]).threshold, abs=1e-4)
     recorded = read_info(tmp_path / "model.safetensors").training
     assert recorded["device"] and recorded["precision"] in ("float32", "bfloat16")
@@ -171,7 +182,7 @@ def test_every_architecture_trains_and_its_checkpoint_keeps_its_settings(shard, 
         small_model(architecture, tmp_path / "backbone")
         described["backbone"] = str(tmp_path / "backbone")
     settings = ArchitectureSettings(**described)
-    train_detector("test", settings, {"train": [shard], "validation": [shard]}, 0, tmp_path, tmp_path / "state.pt")
+    train_detector("test", settings, {"train": [shard], "validation": [shard]}, tmp_path, tmp_path / "state.pt")
     path = tmp_path / "model.safetensors"
     detector, [epoch] = load_detector(architecture, checkpoint=path), pl.read_csv(tmp_path / "curves.csv").to_dicts()
     assert (detector.threshold, detector.window.samples) == (epoch["threshold"], described.get("window", 64_000))
@@ -183,3 +194,78 @@ def test_every_architecture_trains_and_its_checkpoint_keeps_its_settings(shard, 
     )
     moved = [not torch.equal(a, b) for a, b in zip(start.parameters(), end.parameters(), strict=True)]
     assert np.mean(moved) > 0.8
+
+
+def trained(shard, folder, **described):
+    folder.mkdir()
+    train_detector(
+        "test", ArchitectureSettings(**described), {"train": [shard], "validation": [shard]}, folder, folder / "s"
+    )
+    return folder / "model.safetensors"
+
+
+def test_a_processor_refuses_a_batch_that_cannot_fit_and_trains_the_one_that_it_names(shard, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=500 * 2**20))
+    described = {"architecture": "aasist_l", "window": 8000}
+    with pytest.raises(
+        SpoofgaugeError, match=r"64 clips at a time do not fit.*0\.5 GB.*`batch_size: (\d+)`"
+    ) as refusal:
+        trained(shard, tmp_path / "a", **described, train={"batch_size": 64})
+    fitting = int(re.search(r"`batch_size: (\d+)", str(refusal.value))[1])
+    path = trained(shard, tmp_path / "b", **described, train={"batch_size": fitting, "epochs": 1})
+    assert load_file(path)["first_bn.num_batches_tracked"] == math.ceil(16 / fitting)
+    assert read_info(path).training["micro_batch_size"] is None
+
+
+def test_a_warm_start_keeps_the_checkpoints_weights_and_window_and_records_it(shard, tmp_path):
+    first = trained(shard, tmp_path / "a", architecture="rawnet2", window=8000, crop="start", train={"epochs": 1})
+    train = {"start_from": str(first), "epochs": 1, "learning_rate": 1e-9, "seed": 2}
+    second = trained(shard, tmp_path / "b", architecture="rawnet2", padding="zeros", train=train)
+    torch.testing.assert_close(load_file(second)["fc1_gru.weight"], load_file(first)["fc1_gru.weight"])
+    info = read_info(second)
+    assert (info.window, info.crop, info.padding) == (8000, "start", "zeros")
+    described = {"name": "model.safetensors", "digest": digest_file(first), "training": read_info(first).training}
+    assert info.training["start_from"] == described
+    with pytest.raises(SpoofgaugeError, match="holds rawnet2, not aasist"):
+        trained(shard, tmp_path / "c", architecture="aasist", train=train)
+
+
+def test_a_warm_start_from_a_published_detector_scores_as_it_does(monkeypatch, reference_data):
+    monkeypatch.setenv("SPOOFGAUGE_WEIGHTS", str(reference_data / "checkpoints"))
+    settings, audio = ArchitectureSettings(architecture="aasist_l", train={"start_from": "aasist_l"}), noise(70_000)
+    network, info = checkpoints.untrained(settings)
+    assert (info.window, info.crop) == (64_600, "start")
+    [score] = load_detector(published="aasist_l").score([audio])
+    assert network(torch.from_numpy(audio[None, :64_600])).diff().item() == pytest.approx(score, abs=1e-3)
+    assert "ASVspoof 2019" in overlap_notes(settings, "asvspoof2019", split_by_hash=False)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"), [("rawgat_st", "`architecture: rawgat_st`"), ("xlsr_sls", "cannot be trained")]
+)
+def test_a_published_start_must_be_of_the_architecture(name, remedy):
+    with pytest.raises(SpoofgaugeError, match=remedy):
+        load_detector(architecture="aasist", train={"start_from": name})
+
+
+def test_what_retrains_in_a_project_and_what_the_job_asks_for(project):
+    def planned():
+        [job] = (job for job in project.planned().outlook.jobs if job.rule == "train")
+        return job.tasks[0].folder, job.needs.memory_mb
+
+    train = {"batch_size": 8}
+    project.params["corpora"] = {"demo": {"format": "manifest", "path": str(DEMO / "manifest.csv")}}
+    project.params["detectors"] = {"a": {"architecture": "aasist", "train": train, "gpu": False}}
+    folder, memory_mb = planned()
+    project.params["seed"] = 7
+    assert planned()[0] == folder
+    train["batch_size"] = 64
+    assert planned()[1] > memory_mb + 15_000
+    folders = {folder, planned()[0]}
+    for change in ({"seed": 7}, {"patience": 3}, {"micro_batch_size": 4}, {"start_from": "start.pth"}):
+        Path("start.pth").write_text("one")
+        train |= change
+        folders.add(planned()[0])
+    Path("start.pth").write_text("another")
+    assert len(folders | {planned()[0]}) == 7

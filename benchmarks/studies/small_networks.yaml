@@ -16,21 +16,20 @@ detectors:
   resnet_spec:
     architecture: resnet_spec
     window: 16000
-    train: { epochs: 12, batch_size: 16, micro_batch_size: 16, genuine_weight: 0.5, threads: 1 }
+    train: { epochs: 12, batch_size: 16, genuine_weight: 0.5, threads: 1 }
   aasist:
     architecture: aasist
     window: 16000
-    train: { epochs: 16, batch_size: 8, micro_batch_size: 8, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }
+    train: { epochs: 16, batch_size: 8, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }
   aasist_l:
     architecture: aasist_l
     window: 8000
-    train: { epochs: 14, batch_size: 8, micro_batch_size: 8, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }
+    train: { epochs: 14, batch_size: 8, learning_rate: 1.0e-3, genuine_weight: 0.5, threads: 1 }
   rawgat_st: # its window is fixed, so it takes most of the time; drop `precision` on a processor without bfloat16
     architecture: rawgat_st
     train:
       epochs: 50
       batch_size: 4
-      micro_batch_size: 4
       learning_rate: 1.0e-3
       genuine_weight: 0.5
       precision: bfloat16

@@ -1,6 +1,7 @@
 """Build a network, and store it with the settings that made it."""
 
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import safetensors.torch
 from torch import Tensor
 
 from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
-from spoofgauge.detectors.published import RAWGAT_ST
+from spoofgauge.detectors.published import PUBLISHED, RAWGAT_ST
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.models.architectures import ARCHITECTURES, WINDOW_SAMPLES
 from spoofgauge.models.checkpoint_info import CheckpointInfo, read_info
@@ -20,12 +21,20 @@ from spoofgauge.storage.tensors import load_strictly, read_tensors
 
 
 def untrained(settings: ArchitectureSettings) -> tuple[Network, CheckpointInfo]:
-    """The start of training: random weights, apart from a pretrained backbone."""
-    info = _info_from(settings, authors_input=bool(settings.authors_input))
-    network: Any = _build(info)
-    if weights := settings.backbone_weights():
-        network.load_backbone(weights.fetch())
-    return network, info
+    """The start of training: a warm start's weights and window, or random weights on a pretrained backbone."""
+    start = settings.warm_start()
+    if start is None:
+        info = _info_from(settings, authors_input=bool(settings.authors_input))
+        network: Any = _build(info)
+        if weights := settings.backbone_weights():
+            network.load_backbone(weights.fetch())
+    elif isinstance(start, ArchitectureSettings):
+        network, info = load(start)
+    else:
+        network, info = load(settings.with_checkpoint(start.inputs()[0].obtain()[0]))
+        window = PUBLISHED[start.published].design.window
+        info.window, info.crop = window.samples or info.window, window.crop
+    return network, replace(info, **settings.declared_window())
 
 
 def save(path: Path, network: Network, info: CheckpointInfo) -> None:

@@ -11,7 +11,7 @@ WINDOW_SAMPLES = 64_000
 class Architecture:
     network: str  # "module:Class" within `networks`
     hyperparameters: Hyperparameters
-    cpu_micro_batch: int  # clips whose training activations fit in about 2 GB
+    activations_mb: tuple[int, int]  # a training step's peak for each 4 s window in float32: kept, and recomputed
     cpu_scoring_batch: int  # enough to reuse the weights, few enough to keep activations in cache
     # Rough times to score a 4 s window in float32, by which jobs are sized: on one core, and a guess for a card.
     cpu_window_s: float
@@ -43,18 +43,26 @@ _FINE_TUNE = Hyperparameters(
 _FOUNDATION = "foundation:Foundation"
 
 ARCHITECTURES = {
-    "lfcc_lcnn": Architecture("lcnn:LfccLcnn", _SMALL, 16, 8, 0.004, 0.0001, (63_840, 66_399)),
-    "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, 8, 1, 0.09, 0.001),
-    "rawnet2": Architecture("rawnet2:RawNet2", _RAW, 32, 64, 0.014, 0.0002),
-    "rawgat_st": Architecture("rawgat_st:RawGatSt", replace(_RAW, batch_size=32), 2, 1, 0.14, 0.002, (63_551, 65_737)),
-    "aasist": Architecture("aasist:Aasist", replace(_RAW, batch_size=64), 4, 1, 0.08, 0.001),
-    "aasist_l": Architecture(
-        "aasist:AasistL", replace(_RAW, batch_size=24, epochs=100, genuine_weight=0.9), 4, 1, 0.065, 0.001
+    "lfcc_lcnn": Architecture("lcnn:LfccLcnn", _SMALL, (25, 20), 8, 0.004, 0.0001, (63_840, 66_399)),
+    "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, (105, 50), 1, 0.09, 0.001),
+    "rawnet2": Architecture("rawnet2:RawNet2", _RAW, (30, 17), 64, 0.014, 0.0002),
+    "rawgat_st": Architecture(
+        "rawgat_st:RawGatSt", replace(_RAW, batch_size=32), (1000, 450), 1, 0.14, 0.002, (63_551, 65_737)
     ),
-    "wav2vec2": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, 0.65, 0.004, backbone="facebook/wav2vec2-large-960h"),
-    "hubert": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, 0.65, 0.004, backbone="facebook/hubert-large-ls960-ft"),
-    "wav2vec2_bert": Architecture(_FOUNDATION, _FINE_TUNE, 2, 4, 1.1, 0.007, backbone="facebook/w2v-bert-2.0"),
-    "clap": Architecture(_FOUNDATION, _FINE_TUNE, 4, 2, 0.075, 0.001, (8_000, 160_000), "laion/clap-htsat-unfused"),
-    "whisper": Architecture(_FOUNDATION, _FINE_TUNE, 8, 4, 0.18, 0.001, backbone="openai/whisper-small"),
+    "aasist": Architecture("aasist:Aasist", replace(_RAW, batch_size=64), (520, 410), 1, 0.08, 0.001),
+    "aasist_l": Architecture(
+        "aasist:AasistL", replace(_RAW, batch_size=24, epochs=100, genuine_weight=0.9), (450, 410), 1, 0.065, 0.001
+    ),
+    "wav2vec2": Architecture(
+        _FOUNDATION, _FINE_TUNE, (900, 130), 4, 0.65, 0.004, backbone="facebook/wav2vec2-large-960h"
+    ),
+    "hubert": Architecture(
+        _FOUNDATION, _FINE_TUNE, (900, 130), 4, 0.65, 0.004, backbone="facebook/hubert-large-ls960-ft"
+    ),
+    "wav2vec2_bert": Architecture(_FOUNDATION, _FINE_TUNE, (950, 70), 4, 1.1, 0.007, backbone="facebook/w2v-bert-2.0"),
+    "clap": Architecture(
+        _FOUNDATION, _FINE_TUNE, (190, 90), 2, 0.075, 0.001, (8_000, 160_000), "laion/clap-htsat-unfused"
+    ),
+    "whisper": Architecture(_FOUNDATION, _FINE_TUNE, (175, 30), 4, 0.18, 0.001, backbone="openai/whisper-small"),
 }
 WHISPER_SIZES = {"tiny": 0.1, "base": 0.25, "small": 1, "medium": 3.5, "large": 7}  # and the time that each takes

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-REVISION = 2  # raise it when training gives other weights from the same clips; it is part of the cache key
+REVISION = 3  # raise it when training gives other weights from the same clips; it is part of the cache key
 
 
 @dataclass(frozen=True)
@@ -19,3 +19,8 @@ class Hyperparameters:
     freeze_backbone: bool = False
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     seed: int = 1234
+    patience: int | None = None  # epochs without a gain on validation data, after which it stops
+
+    @property
+    def clips_at_once(self) -> int:
+        return min(self.batch_size, self.micro_batch_size or self.batch_size)

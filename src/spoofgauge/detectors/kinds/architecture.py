@@ -8,12 +8,15 @@ from pydantic import field_validator, model_validator
 
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.inputs import Input, files_input, weights_input
+from spoofgauge.detectors.kinds.published import PublishedSettings
 from spoofgauge.detectors.kinds.torch_kind import TorchKind
 from spoofgauge.detectors.kinds.train import TrainSettings
+from spoofgauge.detectors.published import PUBLISHED
 from spoofgauge.detectors.window import Window
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.models.architectures import ARCHITECTURES, WHISPER_SIZES
 from spoofgauge.models.checkpoint_info import read_info
+from spoofgauge.models.hyperparameters import Hyperparameters
 from spoofgauge.storage.weights import Weights
 
 
@@ -40,7 +43,12 @@ class ArchitectureSettings(TorchKind):
             raise unknown("architecture", architecture, ARCHITECTURES)
         self._check_window_limits(architecture, *ARCHITECTURES[architecture].window_limits)
         if self.checkpoint and self.train:
-            raise SpoofgaugeError("give checkpoint or train, not both.")
+            raise SpoofgaugeError("to go on training a checkpoint, name it as `start_from` under `train`.")
+        if (name := self.train and self.train.start_from) in PUBLISHED:
+            its_architecture = PUBLISHED[name].design.architecture
+            if its_architecture != architecture:
+                remedy = f"Write `architecture: {its_architecture}`." if its_architecture else "It cannot be trained."
+                raise SpoofgaugeError(f"the published {name} is no {architecture} network. {remedy}")
         frozen = self.train and self.train.freeze_backbone
         if not ARCHITECTURES[architecture].backbone and (self.backbone or self.authors_input or frozen):
             raise SpoofgaugeError(f"{architecture} has no pretrained backbone. Remove the settings about one.")
@@ -64,13 +72,16 @@ class ArchitectureSettings(TorchKind):
         return detector
 
     def inputs(self) -> list[Input]:
-        """Before training, this is the backbone; the corpus and the augmentation are the caller's to add."""
+        """Before training, the weights that it starts from; the corpus and the augmentation are the caller's to add."""
+        if start := self.warm_start():
+            return start.inputs()
         network = self._network_inputs()
         return [*network[:1], *super().inputs(), *network[1:]] if self.checkpoint else [*super().inputs(), *network]
 
     def scoring_settings(self) -> dict[str, Any]:
         named = {"architecture": self.architecture, "revision": ARCHITECTURES[self.architecture].revision}
-        return super().scoring_settings() | named | (self.declared_window() if self.checkpoint else {})
+        has_own_window = self.checkpoint or self.warm_start()
+        return super().scoring_settings() | named | (self.declared_window() if has_own_window else {})
 
     def seconds_per_window(self, on_gpu: bool = False) -> float:
         entry = ARCHITECTURES[self.architecture]
@@ -78,17 +89,36 @@ class ArchitectureSettings(TorchKind):
 
     def defaults(self) -> dict[str, Any]:
         found, train = super().defaults(), self.train or TrainSettings()
-        if self.checkpoint:  # which says for itself how it listens
-            return {name: value for name, value in found.items() if name not in ("crop", "padding")}
-        recipe = asdict(train.hyperparameters(self.architecture))
+        if self.checkpoint or train.start_from:  # which says for itself how it listens
+            found = {name: value for name, value in found.items() if name not in ("crop", "padding")}
+        if self.checkpoint:
+            return found
+        recipe = asdict(self.hyperparameters())
         left_out = {name: value for name, value in recipe.items() if name not in train.model_fields_set}
         return found | {"train": left_out | train.defaults()}
+
+    def hyperparameters(self) -> Hyperparameters:
+        return (self.train or TrainSettings()).hyperparameters(self.architecture)
+
+    def warm_start(self) -> "PublishedSettings | ArchitectureSettings | None":
+        """The detector whose weights training starts from."""
+        name = self.train and self.train.start_from
+        if not name:
+            return None
+        if name in PUBLISHED:
+            return PublishedSettings(published=name, files=self.files)
+        return self.with_checkpoint(Path(name))
 
     def with_checkpoint(self, path: Path) -> Self:
         """The same detector, once it has been trained."""
         return self.model_copy(update={"checkpoint": str(path), "train": None})
 
+    def trained_on(self) -> tuple[str, ...]:
+        return start.trained_on() if (start := self.warm_start()) else ()
+
     def is_foreign(self) -> bool:
+        if start := self.warm_start():
+            return start.is_foreign()
         if self.checkpoint is None:
             return False
         path = Path(self.checkpoint).expanduser()

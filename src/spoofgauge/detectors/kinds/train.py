@@ -33,7 +33,9 @@ class TrainSettings(Settings):
     """Whatever is left out follows the architecture's published recipe."""
 
     corpus: str | None = None
+    start_from: str | None = None  # a checkpoint, or a published detector's name
     epochs: PositiveInt | None = None
+    patience: PositiveInt | None = None
     batch_size: PositiveInt | None = None
     micro_batch_size: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
@@ -53,5 +55,5 @@ class TrainSettings(Settings):
         return given
 
     def hyperparameters(self, architecture: str) -> Hyperparameters:
-        changes = self.model_dump(exclude={"corpus", "augment", "threads"}, exclude_none=True)
+        changes = self.model_dump(exclude={"corpus", "start_from", "augment", "threads"}, exclude_none=True)
         return replace(ARCHITECTURES[architecture].hyperparameters, **changes)

@@ -23,12 +23,13 @@ class Design:
     window_limits: tuple[int, int] = (8_000, 480_000)
     cpu_batch: int = 4
     revision: int = 1  # raise it when the output changes
+    architecture: str | None = None  # if it is one that spoofgauge can train
 
 
 def built_in(architecture: str) -> Design:
     entry = ARCHITECTURES[architecture]
     load = partial(_built_in, architecture)
-    return Design(load, _ASVSPOOF_WINDOW, entry.window_limits, entry.cpu_scoring_batch, entry.revision)
+    return Design(load, _ASVSPOOF_WINDOW, entry.window_limits, entry.cpu_scoring_batch, entry.revision, architecture)
 
 
 def _built_in(architecture: str, path: Path) -> "Network":

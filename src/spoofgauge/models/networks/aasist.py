@@ -21,6 +21,8 @@ BRANCH_WIDTH = 32
 
 
 class Aasist(Network):
+    block_names = r"encoder\.\d"
+
     def __init__(
         self, widths: Sequence[int] = (32, 32, 64, 64, 64, 64), kept_shares: Sequence[float] = (0.5, 0.7, 0.5)
     ) -> None:

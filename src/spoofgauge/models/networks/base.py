@@ -11,6 +11,7 @@ class Network(nn.Module):
     """
 
     front_end: nn.Module
+    block_names = ""  # a pattern for the modules that training may recompute, to save memory
 
     def encode(self, features: Tensor) -> Tensor:
         raise NotImplementedError

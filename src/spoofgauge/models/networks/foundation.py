@@ -54,6 +54,8 @@ def describe_backbone(architecture: str, folder: Path, window_samples: int, auth
 class Foundation(Network):
     """Built with placeholder weights: follow with `load_backbone` or a checkpoint."""
 
+    block_names = r".*\.(conv_)?layers\.\d+"
+
     def __init__(self, architecture: str, config: dict[str, Any], standardise: bool, authors_input: bool) -> None:
         super().__init__()
         self.architecture = architecture

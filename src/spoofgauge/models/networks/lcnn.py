@@ -28,6 +28,8 @@ class MaxFeatureMap(nn.Module):
 
 
 class LfccLcnn(Network):
+    block_names = r"conv\d"
+
     def __init__(self) -> None:
         super().__init__()
         self.front_end = Lfcc()

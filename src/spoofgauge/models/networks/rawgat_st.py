@@ -13,6 +13,8 @@ WIDTHS = (32, 32, 64, 64, 64, 64)
 
 
 class RawGatSt(Network):
+    block_names = r"encoder_[TS]\.\d"
+
     def __init__(self) -> None:
         super().__init__()
         self.front_end = SincBank(70, taps=129, pooled_bands=3)

@@ -12,6 +12,8 @@ WIDTHS = (20, 20, 128, 128, 128, 128)
 
 
 class RawNet2(Network):
+    block_names = r"block\d"
+
     def __init__(self) -> None:
         super().__init__()
         self.front_end = SincBank(BANDS, taps=1025)

@@ -28,6 +28,7 @@ def _stage(inputs: int, outputs: int, stride: int) -> nn.Sequential:
 
 
 class ResNetSpec(Network):
+    block_names = r"layer\d\.\d"
     conv_then_norm = (("conv1", "bn1"), ("conv5", "bn5"))
 
     def __init__(self) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from spoofgauge.audio.samples import SAMPLE_RATE
 from spoofgauge.corruptions.recipe import Recipe
 from spoofgauge.detectors.kinds.base import Listening
+from spoofgauge.detectors.training_memory import activations_of
 from spoofgauge.detectors.window import LONGEST_UTTERANCE_S
 from spoofgauge.project.job import Needs
 from spoofgauge.project.params import Params
@@ -28,7 +29,8 @@ FLAC_BYTES_PER_SAMPLE = 1.3  # the mean over the demo's conditions
 TAR_BYTES_PER_CLIP = 800
 # A job holds one clip at all its levels, and transforms of it.
 WORKING_BYTES_PER_SAMPLE, LEVEL_BYTES_PER_SAMPLE = 100, 12
-BASE_MB, NEURAL_CODEC_MB, TRAINING_MB = 1000, 3000, 4000
+BASE_MB, NEURAL_CODEC_MB, TRAINING_MB = 1000, 3000, 2000
+GPU_TRAINING_MB = 2000  # for CUDA, and the workers that load clips
 
 
 def in_turn(parts: Sequence[Needs]) -> Needs:
@@ -100,10 +102,11 @@ class Costs:
         settings, train = params.trained_detectors[detector], params.training(detector)
         gpu = self.has_gpu and settings.wants_gpu()
         clips = sum(len(shard.clips) for grid in grids for shard in grid.shards)
-        windows = clips * train.hyperparameters(settings.architecture).epochs
+        windows = clips * settings.hyperparameters().epochs
+        beside_mb = GPU_TRAINING_MB if gpu else activations_of(settings).total_mb
         return Needs(
             seconds=30 + windows * (TRAINING_PASSES * settings.seconds_per_window(gpu) + CLIP_S),
-            memory_mb=max(TRAINING_MB + 6 * weights_bytes // 2**20, settings.memory_mb or 0),
+            memory_mb=max(TRAINING_MB + beside_mb + 6 * weights_bytes // 2**20, settings.memory_mb or 0),
             threads=train.threads,
             gpu=gpu,
         )

@@ -133,5 +133,5 @@ def _training_key(
         train.augment.probability,
         [(recipe.name, recipe.levels, steps_as_keyed(recipe, identities)) for recipe in train.augment.recipes],
     )
-    hyperparameters = asdict(train.hyperparameters(params.trained_detectors[name].architecture))
-    return key(network, hyperparameters, augment, data, params.seed, TRAINING_REVISION)
+    hyperparameters = asdict(params.trained_detectors[name].hyperparameters())
+    return key(network, hyperparameters, augment, data, TRAINING_REVISION)

@@ -86,9 +86,9 @@ class Train(Task, frozen=True):
         tars = {"train": [unit.tar for unit in self.train], "validation": [unit.tar for unit in self.validation]}
         reuse_freed_memory()
         with atomic(self.folder, folder=True) as partial_folder:
-            train_detector(str(self), settings, tars, params.seed, partial_folder, state)
+            train_detector(str(self), settings, tars, partial_folder, state)
             context.check_inputs()
-        state.unlink()
+        state.unlink(missing_ok=True)
 
     def __str__(self) -> str:
         return f"training {self.detector}"

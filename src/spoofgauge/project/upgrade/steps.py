@@ -38,6 +38,8 @@ def _adopt_checkpoint(detector: PlannedDetector, old: OldKeys, plan: Plan, proje
     """Once: it keeps its folder, and the new key is made to stand for the old."""
     if not detector.training or not (folder := old.checkpoint(detector.name)):
         return False
+    if plan.params.training(detector.name).patience:  # 0.1 had none, so its key does not show it
+        return False
     old_key, remembered = folder.name.rpartition("-")[2], plan.identities.remembered
     if detector.model or not (folder.exists() or old.scores_folder(detector.name).exists()):
         return False
