@@ -70,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
 
     init = command("init", "project:init", "make a project folder")
     init.add_argument("folder", type=Path, metavar="DIR")
-    init.add_argument("--preset", choices=("demo", "paper"), default="demo", help="default: demo")
+    init.add_argument("--preset", choices=("demo", "findings", "paper"), default="demo", help="default: demo")
 
     command("run", "project:run", "run the pipeline in this folder; other options go to Snakemake", reads_params=True)
 

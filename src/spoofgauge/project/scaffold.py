@@ -19,6 +19,7 @@ PROJECT_FILES = {
 }
 PRESETS = {
     "demo": {"params.yaml": "workflow/presets/demo.yaml", "data/demo": "data/demo"},
+    "findings": {"params.yaml": "workflow/presets/findings.yaml", "data/demo": "data/demo"},
     "paper": {"params.yaml": "workflow/presets/paper.yaml"},
 }
 
