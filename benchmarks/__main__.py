@@ -6,7 +6,7 @@ import sys
 for variable in ("OMP", "MKL", "OPENBLAS", "NUMBA"):
     os.environ[f"{variable}_NUM_THREADS"] = "1"
 
-STAGES = ("quality", "corruptions", "scoring", "statistics", "commands", "scale")
+STAGES = ("quality", "corruptions", "scoring", "statistics", "commands", "whole_run", "scale")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Needs SPOOFGAUGE_REFERENCE_DATA.")
 parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"of {', '.join(STAGES)} (default: all)")

@@ -241,3 +241,10 @@ def test_twelve_kills_change_nothing(project):
     assert_frame_equal(project.results(), expected, abs_tol=1e-5)
     assert not list(project.root.rglob(".partial-*"))
     cli("verify")
+
+
+def test_a_home_folder_that_cannot_be_written_is_no_fault(project):
+    project.params["corruptions"] = {"reverb": [0.2]}
+    home = "/proc/home"  # not even root can write there
+    output = project.run("--cores", "1", HOME=home, XDG_CACHE_HOME=f"{home}/.cache").output
+    assert ("Traceback" in output, len(project.results())) == (False, 2)

@@ -5,11 +5,13 @@ import json
 import numpy as np
 import polars as pl
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
 from spoofgauge import SpoofgaugeError
 from spoofgauge.audio.pcm import as_stored
+from spoofgauge.corpora import inspection
 from spoofgauge.storage import parquet, shards
 from spoofgauge.storage.files import write_text
 from spoofgauge.storage.ownership import LEDGER, SharedFolder, publish
@@ -92,3 +94,12 @@ def test_a_ledger_cannot_claim_a_file_outside_its_folder(tmp_path, staged):
     write_text(tmp_path / "results" / LEDGER, json.dumps(ledger))
     publish(staged({"a.csv": "2"}), tmp_path / "results")
     assert (tmp_path / "theirs.csv").exists()
+
+
+def test_clean_audio_changes_only_with_its_revision(tmp_path):
+    """If this fails on purpose, raise the revision and store the new figures."""
+    left = 3 * noise(44_100)
+    soundfile.write(tmp_path / "a.wav", np.stack([left, noise(44_100, 1) - left], axis=1), 44_100, "FLOAT")
+    clean = as_stored(inspection.load_clip(str(tmp_path / "a.wav"), 16_000, None))
+    assert (inspection.REVISION, len(clean)) == (2, 16_000)
+    assert (clean[::4000] * 32_768).tolist() == pytest.approx([1329, 2294, 1488, -2165], abs=1)

@@ -13,6 +13,7 @@ class Goal:
 
     reports = True
     scores_any = True
+    trains = True
 
     def wants_audio(self, unit: Unit) -> bool:
         return False
@@ -55,7 +56,7 @@ class Conditions(Goal):
 class Files(Goal):
     """Exactly these stored files."""
 
-    reports = False
+    reports = trains = False
 
     def __init__(self, files: Collection[Path], scores_any: bool) -> None:
         self._files, self.scores_any = set(files), scores_any

@@ -7,5 +7,7 @@ drop-metadata: true
 nolock: true
 # One detector's failure must not stop the others.
 keep-going: true
+# All but Snakemake's cache of Snakefiles, for which it would need a home folder that it can write to.
+shared-fs-usage: [persistence, input-output, software-deployment, software-deployment-cache, sources, storage-local-copies]
 scheduler: greedy
 quiet: [rules, host, reason]

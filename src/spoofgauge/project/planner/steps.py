@@ -60,7 +60,8 @@ class MissingWork:
         for detector in self._working:
             if detector.probed.fault and not detector.absence:
                 self.faults[detector.name] = detector.probed.fault
-        for detector in {d.training: d for d in self._working if d.training and d.model is None}.values():
+        untrained = (d for d in self._working if d.training and d.model is None and self.goal.trains)
+        for detector in {d.training: d for d in untrained}.values():
             self.steps.append(self._training(detector))
         for grid in self.plan.grids.values():
             listeners = [d for d in self.plan.listeners(grid) if d in self._working and d.name not in self.faults]
