@@ -114,5 +114,8 @@ def _open_from(params: Params, name: str) -> Deployed:
         project.probed[name] = Probed(behaviour=probe(detector))
     plan = project.plan(estimate=True)
     threshold = stored_threshold(plan, name, detector.threshold)
+    if params.deployment and threshold and threshold.source == "training validation":
+        say(f"{name} has no scores under the deployment's conditions yet. Call `spoofgauge run` to set its threshold.")
+        threshold = None
     detector.threshold = threshold.log_odds if threshold else None
     return Deployed(detector, params.seed, plan, name, threshold.source if threshold else None)
