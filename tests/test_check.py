@@ -70,6 +70,7 @@ def test_equal_detectors_seldom_raise_an_alarm_though_their_thresholds_differ():
         difficulty = normal_scores(rng, 300, 2)
         runs = [simulated(rng, difficulty) for _ in range(4)]
         checks += [runs[n].check(runs[n - 1]) for n in range(4)]
+    print(sum(not each.passed for each in checks), sum(bool(each.regressions.traded) for each in checks), len(checks))
     assert sum(not each.passed for each in checks) < 0.05 * len(checks)
     assert sum(bool(each.regressions.traded) for each in checks) > 5
     assert [each.condition for each in simulated(rng, difficulty, 2).check(runs[0]).regressions.worse] == ["g711_mulaw"]

@@ -57,7 +57,7 @@ def _requirement(each: Requirement) -> list[str]:
     elif needed := each.clips_to_decide:
         outcome = f"undecided: about {float(f'{needed:.2g}'):,.0f} {kind} would tell; there are {each.clips:,}"
     else:
-        outcome = f"undecided on {each.clips:,} {kind}"
+        outcome = f"undecided on {each.clips:,} {kind}" + " and these few seeds" * each.has_seeds
     required = f"at most {100 * each.limit:g}% {ERROR_WORDS[each.error]}"
     rates = percent(row.false_accept_rate), percent(row.miss_rate)
     return [row.corpus, row.detector, row.condition, *rates, required, outcome]

@@ -71,7 +71,9 @@ class CheckpointScores:
             threshold=self._refitting.spread(self._refitted()) if fixed.fitted_on else Estimate(fixed.log_odds),
             threshold_source=fixed.source,
             threshold_own_scale=meaning.on_own_scale(fixed.log_odds),
-            own_scale=f"{meaning.output.replace('_', '-')} of {meaning.higher_means}",
+            own_scale="its own score"
+            if meaning.is_assumed
+            else f"{meaning.output.replace('_', '-')} of {meaning.higher_means}",
         )
 
     def held_out_rate(self, error: Error, condition: str) -> Floats:

@@ -14,6 +14,7 @@ class Requirement:
     row: DeploymentRow
     error: Error
     limit: float
+    has_seeds: bool  # whose spread no corpus narrows
 
     @property
     def rate(self) -> Estimate:
@@ -35,7 +36,8 @@ class Requirement:
     def clips_to_decide(self) -> int | None:
         """Roughly, if the rate stays as it is. Near 0 an interval shrinks with the clips, elsewhere with their root."""
         rate, gap = self.rate, abs(self.limit - self.rate.value)
-        if not rate.has_interval or gap < 1e-9:
+        is_cut_off = rate.high == 1 if rate.value < self.limit else rate.low == 0
+        if self.has_seeds or is_cut_off or not rate.has_interval or gap < 1e-9:
             return None
         too_wide = (rate.high - rate.value if rate.value < self.limit else rate.value - rate.low) / gap
         return math.ceil(self.clips * too_wide ** (2 if rate.value else 1))
@@ -44,4 +46,10 @@ class Requirement:
 def requirements_of(results: Results) -> list[Requirement]:
     limits = results.record.deployment.require.given() if results.record.deployment else {}
     rows = from_table(DeploymentRow, results.deployment)
-    return [Requirement(row, error, limits[error]) for row in rows for error in ERRORS if error in limits]
+    averaged = set(results.seeds["detector"])
+    return [
+        Requirement(row, error, limits[error], row.detector in averaged)
+        for row in rows
+        for error in ERRORS
+        if error in limits
+    ]
