@@ -6,6 +6,7 @@ from typing import Any
 
 from spoofgauge import corruptions
 from spoofgauge.audio.decoding import load_audio
+from spoofgauge.audio.pcm import as_stored
 from spoofgauge.audio.samples import check_rate
 from spoofgauge.cli.output import print_json, print_table
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
@@ -20,7 +21,7 @@ NO_VISQOL = "undefined: a clip is silent or under 0.64 s, or one holds much that
 
 def corrupt(input: Path, output: Path, steps: list[str], seed: int, sample_rate: int, params: Path) -> None:
     recipes = _recipes(steps, params)
-    audio = load_audio(input, check_rate(sample_rate))
+    audio = as_stored(load_audio(input, check_rate(sample_rate)))  # as a study and `detect` read it
     if output.exists() and output.samefile(input):
         raise SpoofgaugeError(f"{output} is the input, which is never overwritten. Choose another name.")
     check_output(output)

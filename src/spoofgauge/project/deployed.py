@@ -58,7 +58,8 @@ class Deployed:
                     faults.append(str(error))
                 else:
                     scored.append((file, holds_speech(clip.audio, rate)))
-                    yield replace(clip.placement(self.detector.window, self.seed).heard(clip.audio), name=str(file))
+                    seed = self.seed if file in ids else 0  # any other file scores the same in every project
+                    yield replace(clip.placement(self.detector.window, seed).heard(clip.audio), name=str(file))
 
         scores = list(self.detector.hear(heard()))
         return [ScoredFile(file, score, speech) for (file, speech), score in zip(scored, scores, strict=True)], faults
