@@ -27,6 +27,7 @@ from spoofgauge.study.conditions import conditions_of
 from spoofgauge.study.in_process import Pass, made_again
 from spoofgauge.study.measurements import DetectorScores, Measurements, Quality
 from spoofgauge.study.results import analyse
+from spoofgauge.study.search.in_process import with_search
 from spoofgauge.study.settings import StudySettings, require_known
 from spoofgauge.study.sources import Files, Source, sources_of
 from spoofgauge.study.steps import in_order
@@ -85,7 +86,8 @@ class Measuring:
         recipes = self.settings.recipes_for(source.settings.corruptions)
         with _workers(source.count(), recipes) as pool:
             done = Pass(recipes, detectors, self.settings.seed, pool, self.settings.deployment_recipes)
-            done.run(bar(source.clips(pool), source.count(), f"Measuring {name}"))
+            given = list(source.clips(pool)) if self.settings.search else source.clips(pool)  # to search them later
+            done.run(bar(given, source.count(), f"Measuring {name}"))
         corpus = source.corpus()
         clips, validation = (corpus.clips.filter(split=split) for split in ("test", "validation"))
         conditions, rates = conditions_of(recipes), sorted(set(done.rates.values()))
@@ -116,7 +118,7 @@ class Measuring:
                 notes=overlap_notes(model, layout, corpus.split_by_hash, name) if isinstance(model, Kind) else (),
             )
 
-        return Measurements(
+        measured = Measurements(
             corpus=name,
             clips=clips,
             conditions=conditions,
@@ -127,6 +129,7 @@ class Measuring:
             audio_of=partial(made_again, source.load_again, recipes, self.settings.seed),
             plain_of=self.settings.defence_pairs(name, self._models),
         )
+        return with_search(measured, detectors, list(given), recipes, self.settings)
 
     def _record(self) -> dict[str, Any]:
         """In the form of params.yaml, as far as it can be written there."""

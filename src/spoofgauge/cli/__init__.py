@@ -64,6 +64,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     measure.add_argument("--acceptable-visqol", type=float, metavar="MOS", help="the quality gate's limit; default: 3")
     measure.add_argument("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    search_help = "also look for chains that flip each clip's verdict, with at most N queries a clip"
+    measure.add_argument("--search", type=lambda queries: {"queries": queries}, metavar="N", help=search_help)
     measure.add_argument("--seed", type=int)
     measure.add_argument("--threshold", type=float, help="the one you deploy, on the scale of the detector's output")
     _add_detector_options(measure)

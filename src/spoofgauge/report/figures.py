@@ -17,6 +17,7 @@ from spoofgauge.report.corpus_results import CorpusResults
 from spoofgauge.report.findings import in_words, kilohertz
 from spoofgauge.report.paper_figures import paper_figure
 from spoofgauge.report.paper_tables import paper_tables
+from spoofgauge.report.search import Found
 from spoofgauge.report.style import (
     DASHES,
     LETTER_INCHES,
@@ -55,6 +56,8 @@ def _figures_of(corpus: CorpusResults) -> Iterator[tuple[str, Figure]]:
         yield names.figure(corpus.name, corruption), curves(corpus, corruption)
     if shown := det_curves.conditions_shown(corpus):
         yield names.figure(corpus.name, names.DET_CURVES), det_figure(corpus, shown)
+    if (found := Found(corpus)).detectors:
+        yield names.figure(corpus.name, names.SEARCH), found.figure()
     for table in paper_tables(corpus):
         yield names.paper_figure(table.kind), paper_figure(table)
 

@@ -12,7 +12,7 @@ AUDIO_GITIGNORE, CLIP_NAMES = "audio/.gitignore", "audio/clips.js"
 MISJUDGED, MISJUDGED_GITIGNORE = "mistakes/misjudged.csv", "mistakes/.gitignore"
 MOST_EXCERPTS = 400
 TABLES = {"metrics": "metrics.csv"} | {table: f"tables/{table}.csv" for table in rows.TABLES if table != "metrics"}
-DET_CURVES = "det_curves"
+DET_CURVES, SEARCH = "det_curves", "search_curves"
 HEAT_MAPS = ("heat_map_eer", "heat_map_fixed_error")
 
 
@@ -45,6 +45,6 @@ def planned_files(settings: StudySettings, corpora: Iterable[str]) -> list[str]:
         files += [AUDIO_GITIGNORE, CLIP_NAMES, *map(excerpt, range(MOST_EXCERPTS))]
     figures = [paper_figure(kind) for kind in settings.studies.chosen()]
     for corpus in corpora:
-        figures.append(figure(corpus, DET_CURVES))
+        figures += [figure(corpus, DET_CURVES), *[figure(corpus, SEARCH)] * bool(settings.search)]
         figures += [figure(corpus, subject) for subject in (*HEAT_MAPS, *settings.recipes) if settings.recipes]
     return sorted({*files, *(file for name in figures for file in figure_files(name))})

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from ruamel.yaml import YAML
 
 from spoofgauge.metrics.intervals import Estimate
-from spoofgauge.report import breakdowns, charts, conclusions, det_curves, findings, names, paper_tables
+from spoofgauge.report import breakdowns, charts, conclusions, det_curves, findings, names, paper_tables, search
 from spoofgauge.report.corpus_results import CorpusResults
 from spoofgauge.report.excerpts import Excerpt
 from spoofgauge.report.explorer import Explorer
@@ -24,6 +24,7 @@ SECTIONS = {
     "ranking": "Ranking",
     "deployment": "Deployment",
     "explorer": "Mistakes",
+    "search": "Search",
     "trade_offs": "Trade-offs",
     "corruptions": "Corruptions",
     "breakdowns": "Breakdowns",
@@ -69,7 +70,7 @@ def _environment() -> Environment:
     environment.filters |= {"figure": _figure, "percent": _percent, "with_code": _with_code, "yaml": _yaml}
     environment.filters |= {"thousands": "{:,}".format, "address": _address, "kilohertz": findings.kilohertz}
     environment.filters["operating_point"] = conclusions.operating_point
-    for module in (breakdowns, charts, conclusions, det_curves, findings, names, paper_tables):
+    for module in (breakdowns, charts, conclusions, det_curves, findings, names, paper_tables, search):
         environment.globals[module.__name__.rpartition(".")[2]] = module
     return environment
 

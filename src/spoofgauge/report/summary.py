@@ -47,4 +47,5 @@ def _cells(figures: Mapping[str, float], is_ranked: bool) -> list[str]:
 
     rates = [shown(f"clean_{rate}", f"mean_{rate}") for rate in ("false_accept_rate", "miss_rate")]
     rank = str(figures.get("rank", "")) if is_ranked else ""
-    return [shown("clean_eer"), shown("mean_eer"), *rates, shown("evasion_rate"), shown("accusation_rate"), rank]
+    flipped = [shown(f"{direction}_rate", f"search_{direction}_rate") for direction in ("evasion", "accusation")]
+    return [shown("clean_eer"), shown("mean_eer"), *rates, *flipped, rank]

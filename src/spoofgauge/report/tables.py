@@ -10,6 +10,7 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.metrics.operating import ERRORS
 from spoofgauge.report import decisions, findings
 from spoofgauge.report.corpus_results import CorpusResults
+from spoofgauge.report.search import Found
 from spoofgauge.report.summary import Summary
 from spoofgauge.storage.files import read_text
 from spoofgauge.study.rows import DetectorRow
@@ -41,6 +42,7 @@ def summary_of(corpora: list[CorpusResults]) -> Summary:
 
 def notes_of(corpora: list[CorpusResults]) -> str:
     lines = [line for corpus in corpora for line in decisions.beside_the_table(corpus)]
+    lines += [line for corpus in corpora for line in Found(corpus).beside_the_table()]
     lines += [f"Note on {corpus.name}: {note}" for corpus in corpora for note in findings.cautions(corpus)]
     return "".join(f"{line}\n" for line in lines)
 
@@ -48,6 +50,7 @@ def notes_of(corpora: list[CorpusResults]) -> str:
 def _main_figures(corpus: CorpusResults, row: DetectorRow) -> dict[str, float]:
     figures = {f"{kind}_{name}": rate for kind in ("clean", "mean") for name, rate in vars(getattr(row, kind)).items()}
     figures |= {"evasion_rate": row.evasion_rate, "accusation_rate": row.accusation_rate}
+    figures |= {"search_evasion_rate": row.search_evasion_rate, "search_accusation_rate": row.search_accusation_rate}
     for (detector, family), mean in corpus.families.items():
         if detector == row.detector:
             figures |= {f"{family}_eer": mean.eer, f"{family}_accuracy": mean.accuracy}

@@ -39,6 +39,9 @@ def tables_of(measured: Measurements, settings: StudySettings) -> dict[str, pl.D
         "deployment": (row for one in detectors for row in one.deployment_rows),
         "seeds": (row for one in detectors for row in one.seed_rows()),
         "defence": defence_rows(detectors, measured.plain_of),
+        "search_curve": (row for one in detectors for row in one.search.curve_rows()),
+        "search_chains": (row for one in detectors for row in one.search.chain_rows()),
+        "search_clips": (row for one in detectors for row in one.search.clip_rows()),
     }
     tables = {name: rows.to_table(rows.TABLES[name], each) for name, each in found.items()}
     return tables | {"breakdowns": pl.concat(table for one in detectors for table in one.breakdowns)}

@@ -13,10 +13,26 @@ from spoofgauge.metrics.rates import CALIBRATED_METRICS, Floats
 from spoofgauge.study.measurements import DetectorScores, Measurements
 from spoofgauge.study.rows import ThresholdRow
 from spoofgauge.study.settings import StudySettings
-from spoofgauge.study.thresholds import Aim, LabelledScores, fixed_threshold
+from spoofgauge.study.thresholds import Aim, LabelledScores, Threshold, fixed_threshold
 
 FOLDS = 5
 Mask = NDArray[np.bool_]
+
+
+def threshold_of(given: DetectorScores, measured: Measurements, settings: StudySettings) -> float:
+    """The one that the tables will show, for work that needs it before they are made."""
+    scores = {condition: np.asarray(found, np.float64) for condition, found in given.load().items()}
+    return _threshold(given, LabelledScores.of(measured.clips, scores, measured.resample_by), settings).log_odds
+
+
+def _threshold(given: DetectorScores, test: LabelledScores, settings: StudySettings) -> Threshold:
+    return fixed_threshold(
+        user=given.user_threshold,
+        deployment=Aim.of(settings),
+        validation=given.validation,
+        checkpoint=given.checkpoint_threshold,
+        clean_test=test,
+    )
 
 
 class CheckpointScores:
@@ -30,13 +46,7 @@ class CheckpointScores:
         self.lowest = float(min(map(np.min, self.scores.values())))
         self.highest = float(max(map(np.max, self.scores.values())))
         self._test = LabelledScores.of(measured.clips, self.scores, measured.resample_by)
-        self.threshold = fixed_threshold(
-            user=given.user_threshold,
-            deployment=Aim.of(settings),
-            validation=given.validation,
-            checkpoint=given.checkpoint_threshold,
-            clean_test=self._test,
-        )
+        self.threshold = _threshold(given, self._test, settings)
 
     def _checked(self, condition: str, scores: NDArray[np.floating]) -> Floats:
         ids, whose = self._measured.clips["id"], f"{self._name} under {condition}"
@@ -55,11 +65,15 @@ class CheckpointScores:
     def is_right(self, condition: str = CLEAN) -> Mask:
         return np.asarray((self.scores[condition] >= self.threshold.log_odds) == self._test.is_genuine)
 
+    def is_turned(self, condition: str) -> Mask:
+        """Wrong, while the clip itself still sounds acceptable."""
+        visqol = self._measured.quality[self._given.sample_rate].visqol[condition]
+        return (visqol >= self._settings.acceptable_visqol) & ~self.is_right(condition)
+
     def is_ever_wrong(self) -> Mask:
-        """Under a corruption that leaves the clip itself sounding acceptable."""
-        visqol, found = self._measured.quality[self._given.sample_rate].visqol, np.zeros_like(self._test.is_genuine)
+        found = np.zeros_like(self._test.is_genuine)
         for condition in self._measured.conditions[1:]:
-            found |= (visqol[condition.name] >= self._settings.acceptable_visqol) & ~self.is_right(condition.name)
+            found |= self.is_turned(condition.name)
         return found
 
     def threshold_row(self) -> ThresholdRow:

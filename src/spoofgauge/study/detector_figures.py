@@ -17,6 +17,8 @@ from spoofgauge.study.checkpoint_scores import CheckpointScores
 from spoofgauge.study.conditions import Condition
 from spoofgauge.study.measurements import Measurements
 from spoofgauge.study.operating_points import deployment_row, det_point_rows, operating_point_rows
+from spoofgauge.study.search.figures import SearchFigures
+from spoofgauge.study.search.rows import ACCUSATION, EVASION
 from spoofgauge.study.settings import StudySettings
 
 Figures = dict[str, Floats]  # by metric, a row for each seed: the value, and then each resample's
@@ -56,6 +58,7 @@ class DetectorFigures:
         # The conditions that the means cover.
         acceptable = {row.condition for row in self.metric_rows if row.acceptable}
         self.counted = [each for each in conditions[1:] if each.counts(each.name in acceptable)]
+        self.search = SearchFigures(name, seeds, measured, settings, bootstrap)
         self.summary_row = self._summary_row(seeds)
 
     def _pooled(self, by_seed: Floats) -> Floats:
@@ -126,6 +129,8 @@ class DetectorFigures:
             sample_rate=self.sample_rate,
             n_acceptable=len(self.counted),
             n_seeds=None if self.threshold_rows[0].seed is None else len(seeds),
+            search_evasion_rate=self.search.rate(EVASION),
+            search_accusation_rate=self.search.rate(ACCUSATION),
         )
 
     def mean(self, metric: str, chosen: Sequence[Condition]) -> Floats:

@@ -14,6 +14,7 @@ from spoofgauge.audio.samples import SAMPLE_RATE, Audio
 from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.detectors.outputs import Meaning
 from spoofgauge.study.conditions import Condition, SuiteRecord
+from spoofgauge.study.search.records import Searched
 from spoofgauge.study.thresholds import LabelledScores
 
 ByCondition = Mapping[str, NDArray[np.floating]]
@@ -63,6 +64,7 @@ class DetectorScores:
     notes: Sequence[str] = ()  # shown after its name
     meaning: Meaning = field(default_factory=Meaning)  # of the numbers that the detector itself gives
     trained: TrainingSeed | None = None
+    search: Searched | None = None
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,9 @@ class Results:
     deployment: pl.DataFrame
     seeds: pl.DataFrame
     defence: pl.DataFrame
+    search_curve: pl.DataFrame
+    search_chains: pl.DataFrame
+    search_clips: pl.DataFrame
     lazy_clips: pl.LazyFrame  # `clips`, to filter or save without holding all of it
     lazy_misjudged: pl.LazyFrame
     record: Record

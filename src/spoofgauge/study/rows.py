@@ -13,6 +13,7 @@ from typing import Any, TypeVar, get_args
 import polars as pl
 
 from spoofgauge.metrics.intervals import Estimate
+from spoofgauge.study.search.rows import SearchChainRow, SearchClipRow, SearchCurveRow
 
 OVERALL = "all acceptable"  # the condition of a comparison of means
 
@@ -83,6 +84,8 @@ class DetectorRow:
     highest_score: float
     sample_rate: int
     n_acceptable: int
+    search_evasion_rate: Estimate
+    search_accusation_rate: Estimate
     rank: int | None = None  # 1 more than the number of detectors that are significantly better
     n_seeds: int | None = None  # of a detector that was trained here. With several, `threshold` is the first one's
 
@@ -245,6 +248,9 @@ TABLES: dict[str, type] = {
     "deployment": DeploymentRow,
     "seeds": SeedRow,
     "defence": DefenceRow,
+    "search_curve": SearchCurveRow,
+    "search_chains": SearchChainRow,
+    "search_clips": SearchClipRow,
 }
 
 Row = TypeVar("Row")

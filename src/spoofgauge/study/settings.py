@@ -13,6 +13,7 @@ from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.quality import ACCEPTABLE_VISQOL
 from spoofgauge.settings import Settings
 from spoofgauge.study.deployment import Deployment, merged
+from spoofgauge.study.search.records import SearchSettings
 
 DEFAULT_CORRUPTIONS = (
     *("gaussian_noise", "background_noise", "low_pass", "high_pass", "pitch_shift", "time_stretch"),
@@ -59,6 +60,7 @@ class StudySettings(Settings):
     corruptions: dict[str, Any] | str = Field(default_factory=lambda: dict.fromkeys(DEFAULT_CORRUPTIONS))  # or a suite
     acceptable_visqol: float = Field(ACCEPTABLE_VISQOL, ge=1, le=5)
     deployment: Deployment | None = None
+    search: SearchSettings | None = None
     seed: int = 0
     statistics: Statistics = Statistics()
     studies: PaperFigures = PaperFigures()
