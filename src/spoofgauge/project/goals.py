@@ -24,6 +24,10 @@ class Goal:
     def wants_scores(self, unit: Unit, model_folder: Path) -> bool:
         return self.scores_any
 
+    def wants_search(self, file: Path | None) -> bool:
+        """`file` is none while the scores that decide its name are missing."""
+        return True
+
 
 class Shards(Goal):
     """What others can pull and score. Audio that is not kept must be scored while it is there."""
@@ -35,6 +39,9 @@ class Shards(Goal):
 
     def wants_audio(self, unit: Unit) -> bool:
         return unit.keeps_audio
+
+    def wants_search(self, file: Path | None) -> bool:
+        return False
 
 
 @dataclass
@@ -69,6 +76,9 @@ class Files(Goal):
 
     def wants_scores(self, unit: Unit, model_folder: Path) -> bool:
         return unit.scores(model_folder) in self._files
+
+    def wants_search(self, file: Path | None) -> bool:
+        return file in self._files
 
 
 def goal_named(target: str, params: Params) -> Goal:

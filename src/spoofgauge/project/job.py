@@ -22,15 +22,39 @@ from spoofgauge.project.tasks.audio import Assess, Corrupt, Decode, Discard, Imp
 from spoofgauge.project.tasks.base import Context
 from spoofgauge.project.tasks.detectors import ImportScores, Probe, Score, Train
 from spoofgauge.project.tasks.report import Report
+from spoofgauge.project.tasks.search import SearchShard
 from spoofgauge.project.upgrade.conversion import Convert
 from spoofgauge.storage.files import write_text
 
 Rule = Literal[
-    "inspect", "probe", "upgrade", "clean", "corrupt", "corrupt_neural", "quality", "train", "score", "report"
+    "inspect",
+    "probe",
+    "upgrade",
+    "clean",
+    "corrupt",
+    "corrupt_neural",
+    "quality",
+    "train",
+    "score",
+    "search",
+    "transfer",
+    "report",
 ]
 RULES: tuple[Rule, ...] = get_args(Rule)  # a job needs only the jobs of earlier rules
 AnyTask = Annotated[
-    Inspect | Probe | Convert | Decode | Import | Corrupt | Assess | Train | Score | ImportScores | Discard | Report,
+    Inspect
+    | Probe
+    | Convert
+    | Decode
+    | Import
+    | Corrupt
+    | Assess
+    | Train
+    | Score
+    | ImportScores
+    | SearchShard
+    | Discard
+    | Report,
     Field(discriminator="kind"),
 ]
 PLANNED_PARAMS = "params.json"  # in a run's folder

@@ -13,6 +13,7 @@ IDENTITIES, MODELS = MANIFESTS / "identities.json", SCORES / "models.json"
 # This machine's working state. Deleting it costs only time.
 STATE = Path(".spoofgauge")
 LOCK, RUNS, TRAINING, INSPECTIONS = STATE / "lock", STATE / "runs", STATE / "training", STATE / "inspections"
+SEARCHES = STATE / "searches"  # the finished clips of shards that are being searched
 AUDIO_IN_FLIGHT = STATE / "audio"  # with `store_audio: false`
 
 PACKAGE = Path(__file__).parents[1]

@@ -10,6 +10,8 @@ from spoofgauge.project import paths, stored_files
 from spoofgauge.project.params import read_params
 from spoofgauge.project.planner.plan import Plan
 from spoofgauge.project.planner.project import Project, params_files_used
+from spoofgauge.project.planner.report import stored_corpus
+from spoofgauge.project.planner.searches import searches_of
 from spoofgauge.project.units import OUTDATED, keys_in
 from spoofgauge.project.upgrade.steps import conversions
 
@@ -64,6 +66,9 @@ def _in_use(plan: Plan) -> Iterator[Path]:
             for detector in listeners:
                 is_current = unit.shard in detector.stored(unit.variant)
                 yield detector.folder / unit.variant.folder / f"{unit.shard}{OUTDATED * (not is_current)}.parquet"
+    for corpus in plan.params.tested_corpora:
+        for search in searches_of(plan, corpus, stored_corpus(plan, corpus)):
+            yield from search.files_in_use()
     for folder in filter(None, (detector.training for detector in plan.detectors.values())):
         yield from (folder / "any", paths.training_state(folder))
     # A checkpoint that params.yaml names by its path is in use too.

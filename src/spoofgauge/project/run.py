@@ -21,6 +21,7 @@ from spoofgauge.project.planner.packing import pack
 from spoofgauge.project.planner.plan import Plan
 from spoofgauge.project.planner.project import Project
 from spoofgauge.project.planner.report import report_job, report_needs
+from spoofgauge.project.planner.search_steps import MissingSearch
 from spoofgauge.project.planner.steps import MissingWork, Step
 from spoofgauge.project.preflight import check_weights
 from spoofgauge.project.results_folder import ResultsFolder
@@ -84,6 +85,10 @@ class Run:
         if work.faults:
             raise SpoofgaugeError(self.failures([f"probing {name}: {fault}" for name, fault in work.faults.items()]))
         self.plan = project.plan() if work.steps else work.plan
+        for rule in ("search", "transfer") if self.params.search and self.goal.scores_any else ():
+            search = project.missing(self._search)
+            self.plan = search.plan
+            yield self._packed([step for step in search.steps if step.rule == rule and step.tasks])
         project.save(self.plan, self._params_file)
         if self.goal.reports:
             job, fingerprint = report_job(self.plan)
@@ -131,6 +136,9 @@ class Run:
     def _work(self, plan: Plan) -> MissingWork:
         return MissingWork(plan, self.machine.cards > 0, self.goal)
 
+    def _search(self, plan: Plan) -> MissingWork:
+        return MissingSearch(plan, self.machine.cards > 0, self.goal)
+
     def _outlook(self) -> Outlook:
         plan = self.project.plan(estimate=True)
         first = [*self._inspections(), *self._probes(plan).values()]
@@ -138,7 +146,7 @@ class Run:
             return Outlook([*first, *old_work], self._packed([*first, *old_work]), self.machine, is_upgrade=True)
         work = self.project.missing(self._work, estimate=True)
         check_weights(work)
-        steps = [*first, *work.steps]
+        steps = [*first, *work.steps, *self._search(work.plan).steps]
         if self.goal.reports:
             steps.append(Step("report", report_needs(work.plan)))
         return Outlook(steps, self._packed(steps), self.machine)

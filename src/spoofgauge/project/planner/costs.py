@@ -19,6 +19,7 @@ from spoofgauge.project.units import Unit
 LONGEST_JOB_S = 20 * 60
 # CPU seconds for each clip, and for each second of audio at 16 kHz.
 CLIP_S, DECODING_S, STORING_S, VISQOL_S = 0.001, 0.0005, 0.0003, 0.0015
+CHOOSING_S, CHAIN_S = 0.005, 0.006  # the same, for a query of the search
 USUAL_WINDOW_S = 4
 UNKNOWN_WINDOW_S = 0.01  # for users' code, until it has been probed
 TRAINING_PASSES = 5  # a training step costs this many scorings
@@ -97,6 +98,13 @@ class Costs:
             threads=settings.threads or (GPU_SCORING_THREADS if gpu else 1),
             gpu=gpu,
         )
+
+    def of_search(self, detector: PlannedDetector, shard: Shard, sample_rate: int, queries: int) -> Needs:
+        """If no clip flips. One that does ends early."""
+        scoring = self.of_scoring(detector, shard)
+        making_s = len(shard.clips) * CHOOSING_S + shard.duration_s * CHAIN_S * sample_rate / SAMPLE_RATE
+        seconds, memory_mb = queries * (scoring.seconds + making_s), scoring.memory_mb + BASE_MB // 2
+        return scoring.model_copy(update={"seconds": seconds, "memory_mb": memory_mb})
 
     def of_training(self, params: Params, detector: str, grids: list[Grid], weights_bytes: int) -> Needs:
         settings, train = params.trained_detectors[detector], params.training(detector)

@@ -29,7 +29,9 @@ def pack(steps: Sequence[Step], machine: Machine, identities: Identities) -> lis
     total_s = {gpu: sum(step.needs.seconds for step in steps if step.needs.gpu == gpu) for gpu in (False, True)}
     parts: list[list[Step]] = []
     for (rule, _, gpu), group in groups.items():
-        shortest_s = SHORTEST_MODEL_JOB_S if rule in ("score", "corrupt_neural") else SHORTEST_JOB_S
+        shortest_s = (
+            SHORTEST_MODEL_JOB_S if rule in ("score", "search", "transfer", "corrupt_neural") else SHORTEST_JOB_S
+        )
         shortest_s = SHORTEST_CLUSTER_JOB_S if machine.is_cluster else shortest_s
         share_s = total_s[gpu] / machine.slots(gpu) / (1 if gpu else JOBS_FOR_EACH_SLOT)
         parts += _divided(group, min(max(share_s, shortest_s), costs.LONGEST_JOB_S))

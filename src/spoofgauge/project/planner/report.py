@@ -11,6 +11,7 @@ from spoofgauge.project.planner import costs
 from spoofgauge.project.planner.detectors import PlannedDetector
 from spoofgauge.project.planner.grids import Column, Grid
 from spoofgauge.project.planner.plan import Plan
+from spoofgauge.project.planner.searches import with_searches
 from spoofgauge.project.results_folder import curves_name
 from spoofgauge.project.tasks.report import Report, Stored, StoredCorpus, StoredScores
 from spoofgauge.storage.files import stamp
@@ -18,7 +19,7 @@ from spoofgauge.storage.files import stamp
 
 def report_job(plan: Plan) -> tuple[Job, str]:
     """With the fingerprint of all that it is made from, spoofgauge's own code included."""
-    corpora = {name: _stored_corpus(plan, name) for name in plan.params.tested_corpora}
+    corpora = {name: with_searches(plan, name, stored_corpus(plan, name)) for name in plan.params.tested_corpora}
     curves = {curves_name(name): d.training / CURVES for name, d in plan.detectors.items() if d.training}
     task = Report(corpora=corpora, curves=curves, identities=_identities(plan))
     files = [file for stored in corpora.values() for file in stored.files()]
@@ -56,7 +57,7 @@ def _stored_scores(detector: PlannedDetector, grid: Grid, column: Column) -> Sto
     return Stored(folder=detector.folder / column.variant.folder, shards=names)
 
 
-def _stored_corpus(plan: Plan, corpus: str) -> StoredCorpus:
+def stored_corpus(plan: Plan, corpus: str) -> StoredCorpus:
     tests = [grid for grid in plan.grids.values() if (grid.corpus, grid.split) == (corpus, "test")]
     return StoredCorpus(
         manifest=plan.manifests[corpus].path,

@@ -24,6 +24,7 @@ from spoofgauge.project.units import OUTDATED, read_table
 from spoofgauge.storage import shards
 from spoofgauge.study.conditions import conditions_of
 from spoofgauge.study.measurements import AudioOf, DetectorScores, Measurements, Quality
+from spoofgauge.study.search.records import Searched
 from spoofgauge.study.steps import in_order
 from spoofgauge.study.thresholds import LabelledScores
 
@@ -40,12 +41,22 @@ class Stored(BaseModel):
     def files(self) -> list[Path]:
         return [self.folder / f"{shard}.parquet" for shard in self.shards]
 
+    def whole(self, kind: str) -> pl.DataFrame:
+        return pl.concat((read_table(file, kind)[0] for file in self.files()), how="diagonal")
+
     def read(self, kind: str, clips: pl.DataFrame) -> pl.DataFrame:
-        parts = (read_table(file, kind)[0] for file in self.files())
-        return in_order(pl.concat(parts, how="diagonal"), clips, f"{kind} in {self.folder}")
+        return in_order(self.whole(kind), clips, f"{kind} in {self.folder}")
 
     def scores(self, clips: pl.DataFrame) -> NDArray[np.float64]:
         return self.read("scores", clips)["score"].to_numpy()
+
+
+class StoredSearch(BaseModel):
+    findings: Stored
+    transfers: Stored
+
+    def read(self, clips: pl.DataFrame, resample_by: str, seed: int) -> Searched:
+        return Searched.of(self.findings.whole("scores"), self.transfers.whole("scores"), clips, resample_by, seed)
 
 
 class StoredScores(BaseModel):
@@ -53,6 +64,7 @@ class StoredScores(BaseModel):
     conditions: dict[str, Stored]
     validation: dict[str, Stored]  # clean and under a deployment's conditions, if it needs a threshold
     notes: list[str]
+    search: StoredSearch | None = None
 
 
 class StoredCorpus(BaseModel):
@@ -65,6 +77,7 @@ class StoredCorpus(BaseModel):
         tables = [stored for by_condition in self.quality.values() for stored in by_condition.values()]
         for scores in self.detectors.values():
             tables += [*scores.conditions.values(), *scores.validation.values()]
+            tables += [scores.search.findings, scores.search.transfers] if scores.search else []
         return [self.manifest, *(file for stored in tables for file in stored.files())]
 
 
@@ -94,14 +107,14 @@ class Report(Task, frozen=True):
     def results(self, params: Params) -> "Results":
         from spoofgauge.study.results import analyse
 
-        measured = [_measurements(name, stored, params) for name, stored in self.corpora.items()]
+        measured = [measurements_of(name, stored, params) for name, stored in self.corpora.items()]
         return analyse(params, measured, json.loads(params.as_json()), self.identities)
 
     def __str__(self) -> str:
         return "the report"
 
 
-def _measurements(name: str, stored: StoredCorpus, params: Params) -> Measurements:
+def measurements_of(name: str, stored: StoredCorpus, params: Params) -> Measurements:
     corpus = read_manifest(stored.manifest)
     clips, validation = (corpus.clips.filter(split=split) for split in ("test", "validation"))
     quality, detectors, resample_by = {}, {}, params.corpora[name].resample_by
@@ -122,6 +135,7 @@ def _measurements(name: str, stored: StoredCorpus, params: Params) -> Measuremen
             notes=[*scores.notes, *_outdated(scores)],
             meaning=settings.meaning(),
             trained=params.training_seed(detector),
+            search=scores.search.read(clips, resample_by, params.seed) if scores.search else None,
         )
     return Measurements(
         corpus=name,
