@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio
 
-
 _SHORTEST_SOUND_FRAMES = 5  # anything briefer is a click
 _PHRASE_FRAMES = 50  # the level of speech is one that the clip keeps up for this long in all
 _SPEECH_RANGE_DB = 30  # from a loud vowel down to a weak consonant

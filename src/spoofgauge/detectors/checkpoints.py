@@ -2,7 +2,6 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,8 @@ from torch import Tensor
 from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.detectors.published import PUBLISHED, RAWGAT_ST
 from spoofgauge.errors import SpoofgaugeError
-from spoofgauge.models.architectures import ARCHITECTURES, WINDOW_SAMPLES
+from spoofgauge.models.architectures import WINDOW_SAMPLES
+from spoofgauge.models.building import build_network
 from spoofgauge.models.checkpoint_info import CheckpointInfo, read_info
 from spoofgauge.models.networks import rawgat_st_layout
 from spoofgauge.models.networks.base import Network
@@ -25,7 +25,7 @@ def untrained(settings: ArchitectureSettings) -> tuple[Network, CheckpointInfo]:
     start = settings.warm_start()
     if start is None:
         info = _info_from(settings, authors_input=bool(settings.authors_input))
-        network: Any = _build(info)
+        network: Any = build_network(info.architecture, info.backbone)
         if weights := settings.backbone_weights():
             network.load_backbone(weights.fetch())
     elif isinstance(start, ArchitectureSettings):
@@ -72,7 +72,7 @@ def load(settings: ArchitectureSettings) -> tuple[Network, CheckpointInfo]:
     elif info.architecture == "whisper" and settings.window not in (None, info.window):
         raise SpoofgaugeError(f"{path} was trained on a window of {info.window} samples. Remove `window`.")
     with _without_initialising() if info.backbone else nullcontext():
-        network = _build(info)
+        network = build_network(info.architecture, info.backbone)
     load_strictly(network, tensors, path, info.architecture)
     return network.eval(), info
 
@@ -108,9 +108,3 @@ def _info_from(settings: ArchitectureSettings, authors_input: bool) -> Checkpoin
 
         info.backbone = describe_backbone(info.architecture, weights.fetch(), info.window, authors_input)
     return info
-
-
-def _build(info: CheckpointInfo) -> Network:
-    module, name = ARCHITECTURES[info.architecture].network.split(":")
-    network_class = getattr(import_module(f"spoofgauge.models.networks.{module}"), name)
-    return network_class(info.architecture, **info.backbone) if info.backbone else network_class()
