@@ -194,6 +194,19 @@ def test_a_detector_that_only_silence_fools_is_not_flipped():
     assert not finding.is_flipped
 
 
+@pytest.mark.parametrize("rate", [16_000, 22_050, 96_000])
+def test_any_chain_runs_on_a_short_clip_with_an_offset(rate):
+    clip, rng = CleanClip("", speech(0, 0.7, rate) + 0.3, rate), np.random.default_rng(rate)
+    heard = []
+    for chain in (chains.random_chain(rng) for _ in range(12)):
+        heard.append(Listener(clip).quality(corrupt(clip.audio, list(map(str, chain)), sample_rate=rate), chain))
+    assert np.nanmax(heard) >= 3
+
+
+def test_the_gates_limit_holds_for_the_search_too():
+    assert measure_level(loud_and_quiet(2), acceptable_visqol=4.5).search_clips["visqol"].min() >= 4.5
+
+
 def test_every_level_is_legal_and_needs_no_weights_or_system_library():
     for ladder in chains.LADDERS:
         entry = make_recipe(ladder.corruption, ladder.levels, {}).steps[0].entry
@@ -208,6 +221,7 @@ def test_a_bad_budget_is_refused(given):
 
 
 def test_a_project_finds_what_measure_finds_and_caches_it(searched):
+    searched.params["detectors"]["mine"]["threads"] = 2
     searched.build()
     direct = measure({"mine": "brightness.py:load"}, {"calls": "audio"}, search={"queries": 4}, **QUICK)
     assert len(direct.search_clips)

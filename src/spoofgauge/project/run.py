@@ -88,6 +88,8 @@ class Run:
         for rule in ("search", "transfer") if self.params.search and self.goal.scores_any else ():
             search = project.missing(self._search)
             self.plan = search.plan
+            if not search.steps:
+                break
             yield self._packed([step for step in search.steps if step.rule == rule and step.tasks])
         project.save(self.plan, self._params_file)
         if self.goal.reports:

@@ -1,13 +1,11 @@
 """The task that searches one shard with one detector."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Literal
-
-import polars as pl
 
 from spoofgauge.detectors.probes import Behaviour
 from spoofgauge.errors import SpoofgaugeError
@@ -18,9 +16,10 @@ from spoofgauge.project.tasks.base import Context, Task
 from spoofgauge.project.units import Unit, keys_in, read_table, write_table
 from spoofgauge.storage import parquet, shards
 from spoofgauge.storage.files import key
+from spoofgauge.study.measurements import ByCondition
 from spoofgauge.study.search.chains import chains_among
 from spoofgauge.study.search.climbing import Search
-from spoofgauge.study.search.records import Finding, Judged, Target, Transfer
+from spoofgauge.study.search.records import Finding, Judged, Transfer
 from spoofgauge.study.search.transfer import Candidates, transfers
 from spoofgauge.study.steps import CleanClip, in_order
 
@@ -51,6 +50,7 @@ class SearchShard(Task, frozen=True):
             settings = params.trained_detectors[self.detector].with_checkpoint(self.checkpoint)
         assert params.search is not None
         queries, grid = params.search.queries, chains_among(params.recipes_of(self.clean.variant.corpus))
+        judged = self._judged()
         reuse_freed_memory()
         with (
             settings.open(context.has_card) as detector,
@@ -60,15 +60,15 @@ class SearchShard(Task, frozen=True):
                 self.behaviour.confirm(detector)
             search = Search(detector, self.threshold, queries, params.seed, grid, pool, params.acceptable_visqol)
             if self.candidates is None:
-                table = to_table(Finding, self._findings(search, context))
+                table = to_table(Finding, self._findings(search, judged, context))
             else:
-                targets = track(self._targets(), len(shards.read_index(self.clean.tar)), str(self))
+                targets = track(judged.targets(self._clips()), len(judged.rows), str(self))
                 table = to_table(Transfer, transfers(targets, self.candidates, search))
         context.check_inputs()
         write_table(self.file, table.sort("id", "chain"), "scores")
         self._unfinished.unlink(missing_ok=True)
 
-    def _findings(self, search: Search, context: Context) -> list[Finding]:
+    def _findings(self, search: Search, judged: Judged, context: Context) -> list[Finding]:
         """A shard can take an hour, so the clips that are finished are saved on the way."""
         from spoofgauge.study.rows import from_table, to_table
 
@@ -76,8 +76,8 @@ class SearchShard(Task, frozen=True):
         with suppress(SpoofgaugeError):  # it only saves time
             found = from_table(Finding, parquet.read(self._unfinished, "scores"))
         done = {finding.id for finding in found}
-        left = (target for target in self._targets() if target.clip.id not in done)
-        for finding in track(search.findings(left), len(shards.read_index(self.clean.tar)) - len(done), str(self)):
+        left = judged.targets(clip for clip in self._clips() if clip.id not in done)
+        for finding in track(search.findings(left), len(judged.rows) - len(done), str(self)):
             found.append(finding)
             if time.monotonic() - saved >= SAVED_EVERY_S:
                 context.check_inputs()
@@ -85,18 +85,18 @@ class SearchShard(Task, frozen=True):
                 saved = time.monotonic()
         return found
 
-    def _targets(self) -> Iterator[Target]:
+    def _judged(self) -> Judged:
         clips = shards.read_index(self.clean.tar)
 
-        def columns(files: dict[str, Path], kind: str, column: str) -> Iterable[tuple[str, pl.Series]]:
-            return ((name, in_order(read_table(file, kind)[0], clips, kind)[column]) for name, file in files.items())
+        def by_condition(files: dict[str, Path], kind: str, column: str) -> ByCondition:
+            tables = ((name, read_table(file, kind)[0]) for name, file in files.items())
+            return {name: in_order(table, clips, kind)[column].to_numpy() for name, table in tables}
 
-        scores = {name: values.to_numpy() for name, values in columns(self.scores, "scores", "score")}
-        visqol = {name: values.to_numpy() for name, values in columns(self.quality, "quality", "visqol")}
-        audio = (
-            CleanClip(row["id"], samples, row["sample_rate"]) for row, samples in shards.read_shard(self.clean.tar)
-        )
-        return Judged(clips, scores, visqol, self.threshold).targets(audio)
+        scores, visqol = by_condition(self.scores, "scores", "score"), by_condition(self.quality, "quality", "visqol")
+        return Judged(clips, scores, visqol, self.threshold)
+
+    def _clips(self) -> Iterator[CleanClip]:
+        return (CleanClip(row["id"], audio, row["sample_rate"]) for row, audio in shards.read_shard(self.clean.tar))
 
     @property
     def _unfinished(self) -> Path:

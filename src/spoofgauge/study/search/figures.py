@@ -16,6 +16,7 @@ from spoofgauge.study.search.rows import ACCUSATION, EVASION, SearchChainRow, Se
 from spoofgauge.study.settings import StudySettings
 
 BEST_CHAINS = 3  # in each direction
+_OF_A_CHAIN = ("queries", "chain", "score", "visqol", "command")
 _SHOWN_QUERIES = (0, *(digit * 10**power for power in range(4) for digit in (1, 2, 3, 5, 7)))
 
 
@@ -105,9 +106,6 @@ class SearchFigures:
                 clips=int(tested.sum()),
                 choosing_share=counts[chain] / int((among & chooses).sum()),
             )
-
-
-_OF_A_CHAIN = ("queries", "chain", "score", "visqol", "command")
 
 
 def _first_to_flip(scores: CheckpointScores, measured: Measurements) -> pl.Series:

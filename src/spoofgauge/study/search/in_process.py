@@ -56,19 +56,17 @@ def _search(
     given, seed = measured.detectors[name], settings.seed
     rate, threshold = given.sample_rate, threshold_of(given, measured, settings)
     judged = Judged(measured.clips, given.load(), measured.quality[rate].visqol, threshold)
+    chosen = [source for source in sources if source.id in judged.rows]
 
-    def targets(doing: str) -> Iterator[Target]:
-        tested = [source for source in sources if source.is_tested]
-        return judged.targets(
-            CleanClip(each.id, as_stored(each.load(rate)), rate) for each in bar(tested, len(tested), doing)
-        )
+    def targets() -> Iterator[Target]:
+        return judged.targets(CleanClip(source.id, as_stored(source.load(rate)), rate) for source in chosen)
 
     try:
         queries, grid = settings.search.queries, chains_among(recipes)
         searching = Search(detector, threshold, queries, seed, grid, pool, settings.acceptable_visqol)
-        findings = to_table(Finding, searching.findings(targets(f"Searching {name}")))
+        findings = to_table(Finding, bar(searching.findings(targets()), len(chosen), f"Searching {name}"))
         chains = candidates(findings, measured.clips, measured.resample_by, seed, settings.search.candidates)
-        tried = transfers(targets("Trying the best chains"), chains, searching)
+        tried = transfers(bar(targets(), len(chosen), "Trying the best chains"), chains, searching)
         return Searched.of(findings, to_table(Transfer, tried), measured.clips, measured.resample_by, seed)
     except SpoofgaugeError as error:
         raise SpoofgaugeError(f"{name}: {error}") from error.__cause__

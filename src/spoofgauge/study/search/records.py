@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -42,15 +43,18 @@ class Judged:
     visqol: Mapping[str, NDArray[np.floating]]
     threshold: float
 
-    def targets(self, clips: Iterable[CleanClip]) -> Iterator[Target]:
-        """Those that the evasion and accusation rates count: judged rightly while clean, and with a ViSQOL."""
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """By id, of the clips that the evasion and accusation rates count: right while clean, and with a ViSQOL."""
         is_genuine = (self.clips["label"] == GENUINE).to_numpy()
         counts = ((self.scores[CLEAN] >= self.threshold) == is_genuine) & ~np.isnan(self.visqol[CLEAN])
-        rows = {clip_id: row for row, clip_id in enumerate(self.clips["id"]) if counts[row]}
+        return {clip_id: row for row, clip_id in enumerate(self.clips["id"]) if counts[row]}
+
+    def targets(self, clips: Iterable[CleanClip]) -> Iterator[Target]:
         for clip in clips:
-            if (row := rows.get(clip.id)) is not None:
+            if (row := self.rows.get(clip.id)) is not None:
                 grid = {name: (float(self.scores[name][row]), float(self.visqol[name][row])) for name in self.scores}
-                yield Target(clip, bool(is_genuine[row]), grid)
+                yield Target(clip, self.clips["label"][row] == GENUINE, grid)
 
 
 @dataclass(frozen=True)
