@@ -121,6 +121,8 @@ def threshold_origin(row: DeploymentRow) -> str:
     aim = f"at most {limits({row.held: row.target})}" if row.held else "equal errors"
     clips = "validation clips" if "validation" in row.threshold_source else "the test clips, cross-fitted by group"
     text = f"It was fitted on {clips}, for {aim}. The intervals include its own uncertainty."
+    if row.threshold_source == "deployment test":
+        text += " The other sections apply it to the clips that it was fitted on, so their rates can look better."
     if row.held and row.clips is not None and row.clips < (row.clips_needed or 0):
         text += (
             f" That target needs {row.clips_needed:,} {CLASS_WORDS[row.held]} to fit on, and there are {row.clips:,}."
