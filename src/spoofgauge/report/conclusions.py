@@ -82,6 +82,7 @@ def certainty(corpus: CorpusResults) -> Iterator[str]:
     clean = corpus.clean
     clips = " and ".join(f"{n:,} {kind}" for n, kind in ((clean.n_genuine, "genuine"), (clean.n_fake, "fake")) if n)
     shown = [rate for row in corpus.detectors for rates in (row.clean, row.mean) for rate in _both(rates)]
+    shown += [rate for row in corpus.deployment for rate in _both(row)]
     margins = [max(rate.high - rate.value, rate.value - rate.low) for rate in shown if rate.has_interval]
     if not margins:
         yield f"The corpus, of {clips} clips, is too small to say how sure any rate is."
