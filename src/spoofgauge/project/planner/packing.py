@@ -34,6 +34,8 @@ def pack(steps: Sequence[Step], machine: Machine, identities: Identities) -> lis
         )
         shortest_s = SHORTEST_CLUSTER_JOB_S if machine.is_cluster else shortest_s
         share_s = total_s[gpu] / machine.slots(gpu) / (1 if gpu else JOBS_FOR_EACH_SLOT)
+        if rule == "clean":  # all else waits for it
+            share_s = sum(step.needs.seconds for step in group) / machine.slots(gpu)
         parts += _divided(group, min(max(share_s, shortest_s), costs.LONGEST_JOB_S))
     makers = {made: (part[0].rule, number) for number, part in enumerate(parts) for step in part for made in step.makes}
     return [_job(number, part, makers, identities) for number, part in enumerate(parts)]
