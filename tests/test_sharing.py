@@ -122,11 +122,13 @@ def test_scores_made_elsewhere_from_loose_files_come_back(project):
     for folder in Path("loose").glob("*/flac"):
         scores = detector.score(load_audio(folder / f"{name}.flac") for name in names)
         Path(f"returned/{folder.parent.name}.txt").write_text(
-            "".join(f"{folder}/{n}.flac {-s}\n" for n, s in zip(names, scores, strict=True))
+            "".join(f"{folder}/{n}.flac {-s} 0\n" for n, s in zip(names, scores, strict=True))
         )
-    project.params["detectors"]["theirs"] = {"scores": "returned", "higher_means": "fake"}
+    project.params["detectors"]["by_column"] = {"scores": "returned", "score_column": 1, "higher_means": "fake"}
+    project.params["detectors"]["by_class"] = {"scores": "returned", "genuine_column": 1}
     metrics = project.build()
-    assert_frame_equal(*(metrics.filter(detector=name).select(FIGURES) for name in ("theirs", "mine")))
+    for theirs in ("by_column", "by_class"):
+        assert_frame_equal(*(metrics.filter(detector=name).select(FIGURES) for name in (theirs, "mine")))
     Path("returned/mp3_16.txt").unlink()
     with pytest.raises(SpoofgaugeError, match=r"named mp3_16\.txt"):
         project.build()

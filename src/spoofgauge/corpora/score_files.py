@@ -23,7 +23,8 @@ _LIKE_A_SCORE = r"(?i)score|prob|logit|llr|^p(\b|_)"
 _NO_SCORE = r"(?i)second|duration|time|latency|length|_m?s$|rate|size|index|label"
 _NAME_IT = (
     "Head the score's column `score`, or name it with --score-column. "
-    "With a score for each class, give --genuine-column 0 if the first of the two is genuine, and 1 if the second is"
+    "With a score for each class, give --genuine-column 0 if the first of the two is genuine, and 1 if the second is. "
+    "In params.yaml these are score_column and genuine_column"
 )
 
 

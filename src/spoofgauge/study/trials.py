@@ -13,7 +13,6 @@ from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.corpora.score_files import read_score_file
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.detectors.kinds.scores import ScoresSettings
-from spoofgauge.detectors.outputs import Meaning
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.metrics.intervals import RESAMPLES, Bootstrap
 from spoofgauge.metrics.rates import CALIBRATED_METRICS, METRICS, Floats, evaluate
@@ -50,13 +49,6 @@ class TrialResults:
     are_verdicts: bool = False
 
 
-class _Described(ScoresSettings):
-    genuine_column: int | None = None
-
-    def meaning(self) -> Meaning:
-        return replace(super().meaning(), genuine_column=self.genuine_column)
-
-
 def evaluate_trials(settings: TrialSettings) -> TrialResults:
     listed = read_keys(settings.keys, settings.genuine_label, settings.label_column)
     trials = listed.filter(split="test") if "test" in listed["split"] else listed
@@ -69,11 +61,11 @@ def evaluate_trials(settings: TrialSettings) -> TrialResults:
     written = read_score_file(settings.scores, ids, settings.score_column, settings.genuine_column)
     given: dict[str, Any] = {"higher_means": settings.higher_means, "threshold": settings.threshold}
     given |= {"output": settings.output} if settings.output else {}
-    meaning = _Described.check(
+    meaning = ScoresSettings.check(
         {"scores": str(settings.scores), "genuine_column": written.genuine_column, **given}, "metrics"
     )
     if written.are_verdicts:
-        if meaning != _Described(scores=meaning.scores):
+        if meaning != ScoresSettings(scores=meaning.scores):
             raise SpoofgaugeError(f"{settings.scores} holds verdicts. Leave out the options that describe scores.")
         found = _measured(trials, written.values, 0.0, settings.resample_by)
         figures = _undefined(_NEED_SCORES, found.figures) | {"threshold_source": "verdicts"}

@@ -181,13 +181,17 @@ class OwnCode(Listening, OwnOutput):
         return True
 
 
-class OwnModel(OwnCode):
-    """Own code that returns an array, which may have a column for each class."""
+class OwnArray(OwnOutput):
+    """Its numbers may have a column for each class."""
 
     genuine_column: Literal[0, 1] | None = None
 
     def meaning(self) -> Meaning:
         return replace(super().meaning(), genuine_column=self.genuine_column)
+
+
+class OwnModel(OwnCode, OwnArray):
+    """Own code that returns an array."""
 
 
 def plain_twins(detectors: Mapping[str, object]) -> dict[str, str]:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.inputs import Input, files_input
-from spoofgauge.detectors.kinds.base import OwnOutput
+from spoofgauge.detectors.kinds.base import OwnArray
 from spoofgauge.detectors.outputs import Scores, written_scores
 from spoofgauge.errors import SpoofgaugeError
 
 
-class ScoresSettings(OwnOutput):
+class ScoresSettings(OwnArray):
     kind = "scores"
 
     scores: str
+    score_column: str | int | None = None
 
     def open(self, given_card: bool = False) -> Detector:
         raise SpoofgaugeError("a `scores` detector is a folder of finished scores, and cannot score new audio.")

@@ -173,7 +173,7 @@ class ImportScores(Task, frozen=True):
             )
         by_shard = clips_by_shard(self.manifest, variant.split, context.params.shard_size)
         ids = [clip_id for clips in by_shard.values() for clip_id in clips["id"]]
-        scores = iter(settings.log_odds(_read_by_exported_id(files[0], ids), ids))
+        scores = iter(settings.log_odds(_read_by_exported_id(files[0], ids, settings), ids))
         tables = {
             shard: clips.select("id", score=pl.Series(list(islice(scores, len(clips)))))
             for shard, clips in by_shard.items()
@@ -186,12 +186,13 @@ class ImportScores(Task, frozen=True):
         return f"reading the scores of {self.detector}"
 
 
-def _read_by_exported_id(file: Path, ids: list[str]) -> Scores:
+def _read_by_exported_id(file: Path, ids: list[str], settings: ScoresSettings) -> Scores:
+    columns = settings.score_column, settings.genuine_column
     exported = relative_names(pl.Series(ids)).to_list()
     if exported != ids:
         with suppress(SpoofgaugeError):  # the exports of 0.1 kept absolute paths in their ids
-            return read_scores(file, exported)
-    return read_scores(file, ids)
+            return read_scores(file, exported, *columns)
+    return read_scores(file, ids, *columns)
 
 
 def write_scores(path: Path, table: pl.DataFrame, threshold: float | None, about: dict[str, str]) -> None:
