@@ -126,8 +126,8 @@ def draw(finding: Finding, errors: Errors, path: Path) -> None:
     estimates = [errors.bootstrap.estimate("eer", figure) for figure in finding.drawn.values()]
     with style.styled():
         figure = style.new_figure(6, 0.8 + 0.28 * len(estimates))
-        axes, values = figure.subplots(), [100 * estimate.value for estimate in estimates]
-        axes.errorbar(values, list(finding.drawn), xerr=style.spread(estimates, 100), fmt="o")
+        axes, (values, lows, highs) = figure.subplots(), style.spread(estimates, 100)
+        axes.errorbar(values, list(finding.drawn), xerr=[values - lows, highs - values], fmt="o")
         axes.set(xlabel="Mean EER (%), with its 95 % interval", xlim=(0, 50), ylim=(len(estimates) - 0.5, -0.5))
         figure.savefig(path, dpi=110, bbox_inches="tight")
 

@@ -17,6 +17,7 @@ from spoofgauge.detectors.detector import Detector, Heard
 from spoofgauge.detectors.kinds.scores import ScoresSettings
 from spoofgauge.detectors.outputs import Scores
 from spoofgauge.detectors.probes import Behaviour, probe
+from spoofgauge.detectors.training_memory import activations_of
 from spoofgauge.devices import require_gpu
 from spoofgauge.errors import DetectorAbsent, SpoofgaugeError
 from spoofgauge.models.checkpoint_info import CHECKPOINT
@@ -84,7 +85,8 @@ class Train(Task, frozen=True):
         params, state = context.params, paths.training_state(self.folder)
         settings = params.trained_detectors[self.detector].model_copy(update={"train": params.training(self.detector)})
         tars = {"train": [unit.tar for unit in self.train], "validation": [unit.tar for unit in self.validation]}
-        reuse_freed_memory()
+        if not activations_of(settings).are_recomputed():  # the gaps between large blocks would double the memory
+            reuse_freed_memory()
         with atomic(self.folder, folder=True) as partial_folder:
             train_detector(str(self), settings, tars, partial_folder, state)
             context.check_inputs()
