@@ -88,6 +88,21 @@ def test_faults_are_refused_by_name(metrics, scores, keys, message):
         metrics(scores, keys)
 
 
+@pytest.mark.parametrize("header", ["", "file label score\n"])
+@pytest.mark.parametrize("full", [1, 100])
+def test_the_confidence_in_a_verdict_does_not_pass_for_a_score(metrics, header, full):
+    def lines(*numbers):
+        trials = ("a real", "b real", "c fake", "d fake")
+        return header + "".join(f"{trial} {number * full}\n" for trial, number in zip(trials, numbers, strict=True))
+
+    confidences = lines(0.9, 0.6, 0.7, 0.99)
+    with pytest.raises(SystemExit, match="confidence in the verdict"):
+        metrics(confidences)
+    assert metrics(confidences, KEYS, "--score-column", "2")["auroc"] == 0.25
+    assert metrics(lines(0.9, 0.8, 0.7, 0.6))["auroc"] == 1
+    assert metrics(lines(0.9, 0.6, 0.7, 0.01))["auroc"] == 0.75
+
+
 def test_declared_polarity_and_labels_give_the_same_metrics(metrics):
     assert metrics("a -2.5\nb 0.5\nc -0.25\nd 3\n", KEYS, "--higher-means", "fake") == metrics()
     assert metrics(SCORES, "a 0\nb 0\nc 1\nd 1\n", "--genuine-label", "0") == metrics()

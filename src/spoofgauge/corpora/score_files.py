@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from spoofgauge.corpora.columns import AUDIO_SUFFIX, CLASS, SCORE_HEADINGS, holding, kind_of, open_table, share_of
 from spoofgauge.corpora.key_files import name_column
-from spoofgauge.corpora.labels import GENUINE, with_classes
+from spoofgauge.corpora.labels import FAKE, GENUINE, class_of, with_classes
 from spoofgauge.errors import SpoofgaugeError, some
 from spoofgauge.progress import say
 from spoofgauge.storage.cells import NUMBER
@@ -62,6 +62,8 @@ def read_score_file(
         values = np.where((verdicts == GENUINE).to_numpy(), 1.0, -1.0)
     else:
         values = _numbers(table, rows, 1 if genuine is None else 2)
+        if score_column is None and genuine is None:
+            _refuse_confidences(table, values)
     refuse(path, rows.filter(~pl.col("id").is_first_distinct()), "{id} is scored on an earlier line too. Keep one.")
     matched = _match(pl.DataFrame({"id": ids}, schema={"id": pl.String}), rows.with_row_index("row"))
     if missing := matched.filter(pl.col("row").is_null())["id"].to_list():
@@ -131,6 +133,21 @@ def _numbers(table: Table, rows: pl.DataFrame, count: int) -> NDArray[np.float64
     faulty = rows.filter(~finite | (values.list.len() != count))
     refuse(table.path, faulty, f"the score of {{id}} is '{{text}}', which is not {wanted}. Correct it.")
     return rows.select(values.list.first() if count == 1 else values.list.to_array(2)).to_series().to_numpy()
+
+
+def _refuse_confidences(table: Table, values: NDArray[np.float64]) -> None:
+    """Classifiers often write the likelier class with its probability, which is high for a sure fake too."""
+    if not any(full / 2 <= values.min() and values.max() <= full for full in (1, 100)):
+        return
+    for place in holding(table, CLASS, table.places):
+        classes = np.array([class_of(word) for word in table.column(place)])
+        genuine, fake = values[classes == GENUINE], values[classes == FAKE]
+        if len(genuine) and len(fake) and genuine.min() < fake.max() and fake.min() < genuine.max():
+            raise table.unclear(
+                f"seems to give the confidence in the verdict of column {place}, as no number is under one half",
+                "Write the probability of the same class on every line. If the numbers are such scores already, "
+                "name their column with --score-column, or score_column in params.yaml",
+            )
 
 
 def _match(wanted: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
