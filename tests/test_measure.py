@@ -181,6 +181,17 @@ def test_the_example_notebook_runs(tmp_path):
     assert pl.read_csv(tmp_path / "examples" / "results" / "metrics.csv")["detector"].n_unique() == 2
 
 
+def test_the_settings_of_ones_own_detector_leave_a_published_baseline_alone(project, reference_data, monkeypatch):
+    monkeypatch.setenv("SPOOFGAUGE_WEIGHTS", str(reference_data / "checkpoints"))
+    corpus = {"format": "folders", "root": "audio", "max_clips": 2}
+    own = {"threshold": -2.0, "window": 8_000, "higher_means": "fake", "sample_rate": 8_000}
+    together = measure([brightness, "aasist_l"], corpus, corruptions={}, **own).metrics
+    for name, model, settings in (("brightness", brightness, own), ("aasist_l", "aasist_l", {})):
+        alone = measure(model, corpus, corruptions={}, **settings).metrics
+        assert_frame_equal(together.filter(detector=name), alone)
+    assert measure("aasist_l", corpus, corruptions={}, threshold=-2.0).metrics["threshold_source"].item() == "user"
+
+
 def test_a_published_detector_on_its_own_corpus_is_said_to_be_with_its_origin(project, reference_data, monkeypatch):
     monkeypatch.setenv("SPOOFGAUGE_WEIGHTS", str(reference_data / "checkpoints"))
     corpora = {"ASVspoof 2019": {"format": "folders", "root": "audio", "split": "test", "max_clips": 2}}

@@ -15,13 +15,13 @@ from spoofgauge.corruptions.recipe import CLEAN, Recipe, require
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.kinds.base import Kind, OwnOutput
 from spoofgauge.detectors.kinds.live import LiveSettings
-from spoofgauge.detectors.loading import settings_for
+from spoofgauge.detectors.loading import is_published, settings_for
 from spoofgauge.detectors.overlap import origins, overlap_notes
 from spoofgauge.detectors.probes import probe
 from spoofgauge.detectors.settings import KINDS
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.parallel import usable_cores, worker_processes
-from spoofgauge.progress import bar
+from spoofgauge.progress import bar, say
 from spoofgauge.report.results import Results
 from spoofgauge.study.conditions import conditions_of
 from spoofgauge.study.in_process import Pass, made_again
@@ -35,6 +35,7 @@ from spoofgauge.study.thresholds import LabelledScores
 
 FEWEST_FOR_WORKERS = 300  # clips times conditions: fewer are done in the time that workers take to start
 _CHANGE_NO_RESULT = ("shard_size", "store_audio")  # of params.yaml
+_FOR_BASELINES_TOO = ("enhance", "batch_size", "threads", "gpu", "precision")
 
 
 def measure(model: Any, corpus: Any, **settings: Any) -> Results:
@@ -66,7 +67,7 @@ class Measuring:
             raise unknown("setting", name, sorted(known))
         self._given = {name: value for name, value in given.items() if name in StudySettings.model_fields}
         self.settings = StudySettings.check(self._given, "measure")
-        self._models = {name: _described(model, own) for name, model in _by_name(models).items()}
+        self._models = _each_described(_by_name(models), own)
         require(self.settings.recipes.values())
         self.corpora = sources_of(corpus, self.settings.seed)
         if not (self._models and self.corpora):
@@ -172,6 +173,16 @@ def _name_of(model: Any) -> str:
         return str(fspath(model)).rstrip("/").rpartition("/")[2].removesuffix(":load").removesuffix(".py")
     name = getattr(model, "__name__", type(model).__name__)
     return "detector" if isinstance(model, Mapping | Detector) or not name.isidentifier() else name
+
+
+def _each_described(models: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Kind | Detector]:
+    """Beside other detectors, a published one is a baseline, which their threshold or window would distort."""
+    published = [name for name, model in models.items() if is_published(model, settings)]
+    baselines = published if len(published) < len(models) else []
+    shared = {name: value for name, value in settings.items() if name in _FOR_BASELINES_TOO}
+    if baselines and (withheld := sorted(settings.keys() - shared.keys())):
+        say(f"Measured as published, without your {', '.join(withheld)}: {', '.join(baselines)}.")
+    return {name: _described(model, shared if name in baselines else settings) for name, model in models.items()}
 
 
 def _described(model: Any, settings: Mapping[str, Any]) -> Kind | Detector:

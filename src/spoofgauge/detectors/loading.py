@@ -35,6 +35,12 @@ def settings_for(model: object, extra: Mapping[str, Any], origin: str = "load_de
         return TypeAdapter(LiveSettings if callable(model) else DetectorSettings).validate_python(given)
 
 
+def is_published(model: object, extra: Mapping[str, Any]) -> bool:
+    """Whether `settings_for` would take `model` from the catalogue of published detectors."""
+    named = _named(fspath(model), extra) if isinstance(model, str | PathLike) else model
+    return isinstance(named, Mapping) and "published" in named
+
+
 def _named(name: str, extra: Mapping[str, Any]) -> dict[str, str]:
     path = Path(name).expanduser()
     # Some names are in both catalogues. With weights of the user's, they mean the network.
