@@ -149,6 +149,16 @@ def test_the_command_saves_what_python_returns_and_refuses_a_clash(project, caps
         cli(*words, "--results", "out")
 
 
+@pytest.mark.parametrize("folder", ["audio", "audio/results", "audio/real/results"])
+def test_results_inside_the_corpus_do_not_join_it(project, folder):
+    first = measure(brightness, "audio", **CONDITIONS, threshold=9.0)
+    first.save(folder)
+    assert list(Path(folder, "audio").glob("*.flac"))
+    again = measure(brightness, "audio", **CONDITIONS, threshold=9.0)
+    assert again.metrics.equals(first.metrics)
+    assert again.record.corpora[0].notes == first.record.corpora[0].notes
+
+
 @pytest.mark.parametrize(
     ("model", "corpus", "settings", "message"),
     [

@@ -30,6 +30,7 @@ class Found:
     """Paths from the folder that was searched."""
 
     audio: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)  # each with its closing slash; the top one is ""
     strange: list[str] = field(default_factory=list)  # files of no known kind, in which FFmpeg finds no audio
     links: list[str] = field(default_factory=list)  # not followed: they lead up, or to what was searched already
 
@@ -49,6 +50,7 @@ def search(folder: Path) -> Found:
             found.links.append(prefix)
             continue
         searched.add(place)
+        found.folders.append(prefix)
         for entry in sorted(os.scandir(place), key=lambda entry: entry.name):
             name = prefix + entry.name
             if entry.name.startswith(".") or entry.name == "lost+found":

@@ -1,7 +1,9 @@
 """Folders of audio, whose paths say what each clip is."""
 
 import re
+from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
@@ -14,6 +16,7 @@ from spoofgauge.corpora.layout import BREAKDOWN_PREFIX, COLUMNS, LayoutError, in
 from spoofgauge.corpora.settings import Corpus, RootedSettings
 from spoofgauge.errors import SpoofgaugeError, some
 from spoofgauge.progress import say
+from spoofgauge.storage.ownership import LEDGER, SharedFolder
 
 # ISO 639-1 codes of widely spoken languages, which tell fake/LANGUAGE/GENERATOR/ from fake/GENERATOR/SPEAKER/.
 _LANGUAGE_CODE = re.compile(
@@ -47,7 +50,7 @@ class Folders(RootedSettings):
 
     def read(self) -> Corpus:
         root = locate(self.root, ".")
-        found = search(root)
+        found = _without_results(root, search(root))
         if not found.audio:
             raise LayoutError(f"{root} holds no audio.")
         clips = self._by_patterns(found.audio) if self.genuine or self.fake else self._by_common_layout(found.audio)
@@ -106,6 +109,16 @@ class Folders(RootedSettings):
             rows.append((folder, classes[folder].pop(), generator, splits.get(folder, ""), language))
         described = pl.DataFrame(rows, ["folder", "label", "generator", "split", _LANGUAGE], orient="row")
         return clips.join(described if has_languages else described.drop(_LANGUAGE), on="folder").sort("id")
+
+
+def _without_results(root: Path, found: Found) -> Found:
+    """Results that were saved inside a corpus hold corrupted excerpts of its clips."""
+    ours: set[str] = set()
+    for folder in found.folders:
+        if (root / folder / LEDGER).is_file():
+            ours.update(folder + name for name in SharedFolder(root / folder).our_files())
+    audio, strange = ([name for name in names if name not in ours] for names in (found.audio, found.strange))
+    return replace(found, audio=audio, strange=strange)
 
 
 @cache

@@ -32,6 +32,9 @@ class SharedFolder:
         path = self.folder / name
         return name in self._digests and path.is_file() and digest_file(path) in self._digests[name]
 
+    def our_files(self) -> list[str]:
+        return list(filter(self.is_ours, self._digests))
+
     def adopt(self, names: Iterable[str]) -> None:
         """Count these files as ours, as they are now."""
         for name in names:
