@@ -163,6 +163,7 @@ def test_results_inside_the_corpus_do_not_join_it(project, folder):
     ("model", "corpus", "settings", "message"),
     [
         (brightness, "absent", {}, "absent does not exist"),
+        (brightness, "absent.csv", {}, "does not exist. The format manifest"),
         (brightness, "audio", {"corruptons": {}}, "Did you mean 'corruptions'"),
         (brightness, [np.zeros(9)], {}, "item 0 of the corpus is no Clip"),
         (brightness, [Clip(noise(9), 16_000, "maybe")], {}, "the label of 0 is 'maybe'"),

@@ -148,7 +148,8 @@ def sources_of(given: Any, seed: int) -> dict[str, Source]:
 
 def _source(given: Any, seed: int) -> Source:
     if isinstance(given, str | os.PathLike):
-        is_table = Path(given).expanduser().is_file()
+        path = Path(given).expanduser()
+        is_table = path.is_file() if path.exists() else bool(path.suffix)
         given = {"format": "manifest", "path": given} if is_table else {"format": "folders", "root": given}
     if isinstance(given, Mapping):
         plain = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in given.items()}
