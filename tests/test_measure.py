@@ -149,6 +149,12 @@ def test_the_command_saves_what_python_returns_and_refuses_a_clash(project, caps
         cli(*words, "--results", "out")
 
 
+@pytest.mark.parametrize("order", [("gain", "gain:3"), ("gain:3", "gain")])
+def test_a_further_level_adds_to_the_default_ones(project, order):
+    cli("measure", "audio", "--detector", "brightness.py:load", *(f"--with={word}" for word in order))
+    assert set(load_results("results").metrics["level"]) == {"", "-30", "-20", "-10", "3", "6"}
+
+
 @pytest.mark.parametrize("folder", ["audio", "audio/results", "audio/real/results"])
 def test_results_inside_the_corpus_do_not_join_it(project, folder):
     first = measure(brightness, "audio", **CONDITIONS, threshold=9.0)

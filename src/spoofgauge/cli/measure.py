@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from spoofgauge.corruptions.levels import label
+from spoofgauge.corruptions.recipe import make_recipe
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.measuring import Measuring
 from spoofgauge.process_tuning import reuse_freed_memory
@@ -28,8 +30,9 @@ def _corruptions(chosen: list[str]) -> dict[str, dict[str, Any]]:
         name, _, first = head.partition(":")
         options = dict(part.split("=", 1) for part in parts if "=" in part)
         levels = [level for level in (first, *parts) if level and "=" not in level]
+        levels = levels or list(map(label, make_recipe(name, None, options).levels))
         earlier = corruptions.get(name, options)
         if {option: value for option, value in earlier.items() if option != "levels"} != options:
             raise SpoofgaugeError(f"{name} is given with two kinds of settings. Keep one, or name each in params.yaml.")
-        corruptions[name] = options | {"levels": [*(earlier.get("levels") or ()), *levels] or None}
+        corruptions[name] = options | {"levels": [*earlier.get("levels", ()), *levels]}
     return corruptions
