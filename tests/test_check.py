@@ -12,7 +12,7 @@ from spoofgauge.metrics.paired import chance_of_rises
 from spoofgauge.report.results import Results
 from spoofgauge.study.measurements import DetectorScores
 from spoofgauge.study.thresholds import LabelledScores
-from tests.support.project import cli
+from tests.support.project import cli, write_clip
 from tests.support.studies import classes, normal_scores, results_of, study_of
 
 CONDITIONS = ("clean", "g711_mulaw", "mp3_16")
@@ -129,3 +129,28 @@ def test_runs_on_other_clips_cannot_be_compared(change, message):
     study = missing(0)
     with pytest.raises(SpoofgaugeError, match=message):
         results(replace(study, clips=study.clips.with_columns(change))).check(results(study))
+
+
+def test_a_projects_outdated_results_do_not_pass(project, capsys):
+    weights, detector = project.root / "weights.txt", project.root / "brightness.py"
+    weights.write_text("1")
+    detector.write_text(detector.read_text().replace("batch: np", "batch: np.loadtxt('weights.txt') * np"))
+    project.params |= {"corruptions": {}, "deployment": {"require": {"miss_rate": 0.9}}}
+    project.build(report=True)
+    cli("check")
+
+    def refused(message):
+        with pytest.raises(SystemExit, match=f"^error: .*{message}"):
+            cli("check")
+
+    for text, message in [("-1", "out of date: model mine changed"), ("nan", "probing mine: .*finite")]:
+        weights.write_text(text)
+        refused(message)
+    weights.write_text("1")
+    write_clip(project.root / "audio" / "real" / "clip0.wav", 9)
+    refused("corpus calls changed")
+    project.params["deployment"]["require"]["miss_rate"] = 0.01
+    project.save()
+    refused("deployment changed")
+    cli("check", "results")
+    assert capsys.readouterr().out.count("check: passed") == 2

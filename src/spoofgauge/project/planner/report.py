@@ -21,7 +21,7 @@ def report_job(plan: Plan) -> tuple[Job, str]:
     """With the fingerprint of all that it is made from, spoofgauge's own code included."""
     corpora = {name: with_searches(plan, name, stored_corpus(plan, name)) for name in plan.params.tested_corpora}
     curves = {curves_name(name): d.training / CURVES for name, d in plan.detectors.items() if d.training}
-    task = Report(corpora=corpora, curves=curves, identities=_identities(plan))
+    task = Report(corpora=corpora, curves=curves, identities=shown_identities(plan))
     files = [file for stored in corpora.values() for file in stored.files()]
     files += [file for file in paths.PACKAGE.rglob("*") if file.suffix in (".py", ".jinja", ".css", ".js")]
     fingerprint = hashlib.sha256((task.model_dump_json() + plan.params.as_json()).encode())
@@ -86,7 +86,7 @@ def _notes(plan: Plan, detector: PlannedDetector, corpus: str) -> list[str]:
     return notes + ["it is not on this machine, so its stored scores are used."] * bool(detector.absence)
 
 
-def _identities(plan: Plan) -> dict[str, str]:
+def shown_identities(plan: Plan) -> dict[str, str]:
     used = {name for detector in plan.detectors.values() for name in detector.inputs}
     used |= {name for grid in plan.grids.values() for column in grid.columns for name in column.inputs[1:]}
     shown = {name: plan.identities.remembered[name] for name in sorted(used)}
