@@ -39,6 +39,13 @@ def test_a_requirement_is_tested_by_its_interval(misses, each, passed, words):
     assert (found.passed, words in str(found)) == (passed, True), found
 
 
+def test_a_requirement_is_not_met_by_giving_up_the_target():
+    deployment = REQUIRING | {"false_accept_rate": 0.01}
+    assert results(missing(0, 100), deployment=deployment).check().passed
+    found = results(missing(0, 100, threshold=-9.0), deployment=deployment).check()
+    assert (found.passed, "at most 1% fakes accepted | broken" in " ".join(str(found).split())) == (False, True)
+
+
 def test_one_comparison_is_the_exact_sign_test():
     changes = np.array([[1.0] * 9 + [-1] * 3 + [0] * 40]).T
     assert chance_of_rises(changes).item() == pytest.approx(binom.sf(8, 12, 0.5), abs=0.01)

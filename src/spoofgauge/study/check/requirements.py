@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from spoofgauge.metrics.estimates import Estimate
-from spoofgauge.metrics.operating import ERRORS, Error
+from spoofgauge.metrics.operating import Error
 from spoofgauge.study.results import Results
 from spoofgauge.study.rows import DeploymentRow, from_table
 
@@ -44,12 +44,14 @@ class Requirement:
 
 
 def requirements_of(results: Results) -> list[Requirement]:
-    limits = results.record.deployment.require.given() if results.record.deployment else {}
-    rows = from_table(DeploymentRow, results.deployment)
+    """With the target wherever it is clearly missed: any detector meets a limit on one error by giving up the other."""
+    deployment = results.record.deployment
+    if deployment is None or not (limits := deployment.require.given()):
+        return []
     averaged = set(results.seeds["detector"])
-    return [
-        Requirement(row, error, limits[error], row.detector in averaged)
-        for row in rows
-        for error in ERRORS
-        if error in limits
-    ]
+    found = (
+        Requirement(row, error, limit, row.detector in averaged)
+        for row in from_table(DeploymentRow, results.deployment)
+        for error, limit in (deployment.given() | limits).items()
+    )
+    return [each for each in found if each.error in limits or each.is_broken]
