@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from scipy.stats import binom
 
+import spoofgauge
 from spoofgauge import SpoofgaugeError
 from spoofgauge.metrics.paired import chance_of_rises
 from spoofgauge.report.results import Results
@@ -122,6 +123,20 @@ def test_what_only_the_old_run_has_does_not_pass_and_what_is_new_is_noted():
         False,
     )
     assert results(whole).check(results(two), detector="d").passed
+
+
+def test_other_audio_under_the_old_names_does_not_pass(project):
+    def under(*chain):
+        line = {"chain": [{"python": lambda audio, level, rng: audio}, *chain]}
+        return spoofgauge.measure("brightness.py:load", "audio", corruptions={"line": line, "gain": [-6]})
+
+    under("gaussian_noise:0").save("old")
+    assert under("gaussian_noise:0").check("old").passed
+    write_clip(project.root / "audio" / "real" / "clip0.wav", 9)
+    found = under("gaussian_noise:40").check("old")
+    assert (found.passed, found.regressions.comparisons) == (False, 4)
+    assert "conditions on audio differently: line." in str(found)
+    assert "1 of the clips of audio have changed" in str(found)
 
 
 def test_a_renamed_detector_is_still_compared_and_its_name_stays_text():

@@ -199,7 +199,11 @@ def test_every_architecture_trains_and_its_checkpoint_keeps_its_settings(shard, 
 def trained(shard, folder, **described):
     folder.mkdir()
     train_detector(
-        "test", ArchitectureSettings(**described), {"train": [shard], "validation": [shard]}, folder, folder / "state.pt"
+        "test",
+        ArchitectureSettings(**described),
+        {"train": [shard], "validation": [shard]},
+        folder,
+        folder / "state.pt",
     )
     return folder / "model.safetensors"
 

@@ -7,13 +7,14 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from spoofgauge.corpora.labels import FAKE, GENUINE
+from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.study.measurements import Measurements
 
 SCHEMA = pl.Schema(
     dict.fromkeys(("corpus", "detector", "condition", "corruption", "level", "id", "label"), pl.String)
     | {"score": pl.Float64, "accepted": pl.Boolean, "visqol": pl.Float64, "snr_db": pl.Float64}
     | dict.fromkeys(("group", "speaker", "generator"), pl.String)
-    | {"seed": pl.Int64}
+    | {"seed": pl.Int64, "digest": pl.String}
 )
 MISJUDGED_SCHEMA = pl.Schema(
     dict.fromkeys(("corpus", "detector"), pl.String)
@@ -69,7 +70,9 @@ def _by_condition(corpora: Sequence[Measurements], thresholds: pl.DataFrame) -> 
         scores, quality = detector.load(), measured.quality[detector.sample_rate]
         for condition in measured.conditions:
             found = np.asarray(scores[condition.name], np.float64)
-            yield measured.clips.with_columns(
+            # Hashes do not compress, so only the clean rows have them.
+            clips = measured.clips if condition.name == CLEAN else measured.clips.drop("digest", strict=False)
+            yield clips.with_columns(
                 corpus=pl.lit(measured.corpus),
                 detector=pl.lit(name),
                 seed=pl.lit(seed),

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from spoofgauge.corruptions.levels import label
+from spoofgauge.corruptions.levels import Level, label
+from spoofgauge.corruptions.own import name_of
 from spoofgauge.corruptions.recipe import CLEAN, Recipe
+from spoofgauge.storage.files import key
+from spoofgauge.study.privacy import public_settings
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Condition:
     keeps_waveform: bool = False  # so that an SNR against the clean clip means something
     always_counts: bool = False  # in the means, whatever its quality: it is a suite's or a deployment's
     outside_suite: bool = False  # a deployment's, beside a suite, whose means stay its own
+    definition: str = ""  # a hash of its steps, since a name such as a chain's can come to mean something else
 
     def counts(self, is_acceptable: bool) -> bool:
         """Whether the means cover it."""
@@ -47,7 +51,22 @@ def conditions_of(recipes: Iterable[Recipe]) -> list[Condition]:
             severity=recipe.mildest_first().index(level),
             axis=recipe.axis,
             keeps_waveform=recipe.keeps_waveform,
+            definition=_definition(recipe, level),
         )
         for recipe in recipes
         for level in recipe.levels
     ]
+
+
+def _definition(recipe: Recipe, level: Level) -> str:
+    """The same on every machine: a path counts by its last part, and a function by its name."""
+    steps = [
+        [
+            step.corruption,
+            step.entry.revision,
+            label(level if step.level is None else step.level),
+            {name: name_of(value) if callable(value) else value for name, value in step.options.items()},
+        ]
+        for step in recipe.steps
+    ]
+    return key(public_settings(steps, is_corruption=True))

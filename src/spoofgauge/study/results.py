@@ -126,7 +126,7 @@ def analyse(
 
 
 def _public(measured: Measurements) -> Measurements:
-    clips = measured.clips.select("id", "label", "group", "speaker", "generator", "^by_.*$")
+    clips = measured.clips.select("id", "label", "group", "speaker", "generator", "^digest$", "^by_.*$")
     clips = clips.with_columns(map(relative_names, clips.select(pl.col(pl.String))))
     clips = clips.with_columns(measured.clips.select("^path$"))  # for the misjudged clips alone, which stay out of git
     conditions = [replace(condition, level=public_text(condition.level)) for condition in measured.conditions]

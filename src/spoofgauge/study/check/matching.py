@@ -7,7 +7,7 @@ import polars as pl
 
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.errors import SpoofgaugeError, some
-from spoofgauge.study.results import Results
+from spoofgauge.study.results import CorpusRecord, Results
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,7 @@ def match(new: Results, old: Results, detector: str | None) -> Matching:
     detectors = matching.shared("detectors", names[0], names[1], may_rename=True)
     for corpus, old_corpus in matching.shared("corpora", list(records[0]), list(records[1]), may_rename=True):
         now, before = records[0][corpus], records[1][old_corpus]
-        ours, theirs = ([condition.name for condition in record.conditions] for record in (now, before))
-        conditions = [name for name, _ in matching.shared(f"conditions on {corpus}", ours, theirs, may_rename=False)]
+        conditions = _same_conditions(matching, now, before)
         clips = _clips(new, Side(corpus, detectors[0][0]), "new", now.resample_by)
         old_clips = _clips(old, Side(old_corpus, detectors[0][1]), "old", now.resample_by)
         matching.shared(f"clips of {corpus}", clips["id"].to_list(), old_clips["id"].to_list(), may_rename=False)
@@ -71,7 +70,13 @@ def match(new: Results, old: Results, detector: str | None) -> Matching:
                 f"{some(relabelled)} of {corpus} are genuine in one run and fake in the other. Measure both "
                 "detectors on the same corpus."
             )
-        clips = both.select(clips.columns)
+        is_edited = (pl.col("digest") != pl.col("digest_right")).fill_null(False)
+        if (clips := both.filter(~is_edited).select("id", "label", "unit")).is_empty():
+            raise SpoofgaugeError(
+                f"every clip of {corpus} has changed since the old run. Measure both detectors on the same corpus."
+            )
+        if edited := len(both) - len(clips):
+            matching.lost.append(f"{edited:,} of the clips of {corpus} have changed. These were not compared.")
         matching.pairs += [Pair(Side(corpus, a), Side(old_corpus, b), conditions, clips) for a, b in detectors]
     if new.record.seed != old.record.seed:
         matching.notes.append("The runs have different seeds, so their random corruptions and windows differ too.")
@@ -80,9 +85,21 @@ def match(new: Results, old: Results, detector: str | None) -> Matching:
     return matching
 
 
+def _same_conditions(matching: Matching, now: CorpusRecord, before: CorpusRecord) -> list[str]:
+    ours, theirs = ({each.name: each.definition for each in record.conditions} for record in (now, before))
+    shared = matching.shared(f"conditions on {now.name}", list(ours), list(theirs), may_rename=False)
+    if other := [name for name, _ in shared if ours[name] and theirs[name] and ours[name] != theirs[name]]:
+        matching.lost.append(
+            f"The new run defines {len(other):,} of the conditions on {now.name} differently: {some(other, 8)}. "
+            "These were not compared."
+        )
+    return [name for name, _ in shared if name not in other]
+
+
 def _clips(run: Results, side: Side, which: str, resample_by: str) -> pl.DataFrame:
     rows = run.lazy_clips.filter(corpus=side.corpus, detector=side.detector, condition=CLEAN)
-    clips = rows.select("id", "label", unit=resample_by).unique("id", maintain_order=True).collect()
+    digest = pl.col("digest") if "digest" in rows.collect_schema() else pl.lit(None, pl.String)
+    clips = rows.select("id", "label", unit=resample_by, digest=digest).unique("id", maintain_order=True).collect()
     if clips.is_empty():
         raise SpoofgaugeError(
             f"the {which} results have no clips.parquet, and runs are compared clip by clip. Fetch that file, or "
