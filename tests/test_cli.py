@@ -77,3 +77,13 @@ def test_list_and_the_manual_name_everything(capsys):
     for name in (*CORRUPTIONS, *CHAINS, *ARCHITECTURES):
         assert f"\n{name}" in listed
         assert f"`{name}`" in manual
+
+
+def test_detect_takes_a_threshold_on_the_detectors_own_scale(project, capsys):
+    (project.root / "doubt.py").write_text("def load():\n    return lambda batch: [0.2] * len(batch)\n")
+    words = ["detect", CLIP, "--detector", "doubt.py:load", "--higher-means", "fake", "--output", "probability"]
+    for threshold, verdict in [(0.1, "fake"), (0.3, "genuine")]:
+        cli(*words, "--threshold", threshold, "--json")
+        assert json.loads(capsys.readouterr().out)[0]["verdict"] == verdict
+    with pytest.raises(SystemExit, match="between 0 and 1"):
+        cli(*words, "--threshold", 2)

@@ -94,7 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     detect.add_argument("files", nargs="+", type=Path, metavar="FILE")
     detect.add_argument("--detector", required=True, metavar="NAME", help=f"one in params.yaml, {_DETECTOR_HELP}")
     _add_detector_options(detect)
-    detect.add_argument("--threshold", type=float, help="the log-odds from which a file counts as genuine")
+    detect.add_argument("--threshold", type=float, help="the one you deploy, on the scale of the detector's output")
 
     metrics = command("metrics", "metrics:metrics", "evaluate any score file", prints_json=True)
     metrics.add_argument("scores", type=Path, metavar="SCORES", help="lines of `id score`")

@@ -18,10 +18,10 @@ def detect(
 ) -> None:
     reuse_freed_memory()
     deployed = open_named(detector, {name: value for name, value in settings.items() if value is not None}, params)
+    meaning, source = deployed.detector.meaning, deployed.threshold_source if threshold is None else "user"
     with deployed.detector:
+        threshold = deployed.detector.threshold if threshold is None else meaning.threshold(threshold)
         scores, faults = deployed.score_files(files)
-    source = deployed.threshold_source if threshold is None else "user"
-    threshold = deployed.detector.threshold if threshold is None else threshold
     records = [] if threshold is None else deployed.track_records(threshold)
     if json:
         shared = {"track_record": list(map(asdict, records))} if records else {}
@@ -34,7 +34,9 @@ def detect(
     if threshold is None:
         say("There are no verdicts, because this detector has no validation threshold. Give one with --threshold.")
     elif records:
-        say(f"Genuine from the log-odds {threshold:+.3f} up (from: {source}).")
+        own = meaning.on_own_scale(threshold)
+        as_given = f" On the detector's own scale, that is {own:.4g}." * (own != threshold)
+        say(f"Genuine from the log-odds {threshold:+.3f} up (from: {source}).{as_given}")
     for record in records:
         for error in record.errors:
             say(f"On {record.corpus}, {_wrong(error)}.")

@@ -100,6 +100,8 @@ class Meaning:
 
     def threshold(self, given: float) -> float:
         """In log-odds, from the scale of the detector's own output."""
+        if self.output == "probability" and not 0 < given < 1:
+            raise SpoofgaugeError("the threshold of a probability lies between 0 and 1. Correct it.")
         value = math.log(given / (1 - given)) if self.output == "probability" else given
         return -value if self.higher_means == "fake" else value
 

@@ -161,8 +161,7 @@ class OwnOutput(Kind):
     def _check_meaning(self) -> Self:
         if self.meaning().genuine_column is not None and self.higher_means == "fake":
             raise SpoofgaugeError("genuine_column already gives the direction. Remove higher_means.")
-        if self.output == "probability" and self.threshold is not None and not 0 < self.threshold < 1:
-            raise SpoofgaugeError("the threshold of a probability lies between 0 and 1. Correct it.")
+        self.threshold_in_log_odds()
         return self
 
     def meaning(self) -> Meaning:
