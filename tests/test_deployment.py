@@ -93,6 +93,11 @@ def test_the_threshold_is_shown_as_the_detector_would_be_given_it():
     assert f"at {shown:.4g} (probability of fake), set for 5% fakes accepted" in repr(Results.of(results))
 
 
+def test_a_rate_may_be_given_in_per_cent():
+    deployment = StudySettings(deployment={"false_accept_rate": "0.7 %", "require": {"miss_rate": "5%"}}).deployment
+    assert (deployment.false_accept_rate, deployment.require.miss_rate) == (0.007, 0.05)
+
+
 def test_conditions_join_the_corruptions_with_the_projects_own_settings():
     listed = {"mp3": [32], "blur": {"use": "smooth", "window": "box", "levels": [6]}, "line": {"chain": ["gain:-6"]}}
     words = ["mp3:16", "blur:10", "line", "phone_call", {"gain": -3}]
@@ -110,7 +115,7 @@ def test_conditions_join_the_corruptions_with_the_projects_own_settings():
         ({"conditions": ["opus"]}, "opus needs a level"),
         ({"conditions": ["smooth:6,window=box"]}, "two kinds of settings"),
         ({"false_accept_rate": 0.01, "miss_rate": 0.05}, "one rate only"),
-        ({"false_accept_rate": 5}, "less than 1"),
+        ({"false_accept_rate": 5}, "as 0.01 or 1%"),
         ({"require": {"misses": 0.1}}, "miss_rate"),
     ],
 )

@@ -1,17 +1,27 @@
 """The `deployment` settings: what the audio really passes through, and which errors can be borne there."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from spoofgauge.corruptions.levels import Level, label, parse
 from spoofgauge.corruptions.recipe import CLEAN, OWN, Recipe, make_recipe, parse_step
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.settings import Settings
 
-Rate = Annotated[float, Field(gt=0, lt=1)]
+
+def _fraction(given: object) -> float:
+    text = str(given).strip()
+    with suppress(ValueError):
+        if 0 < (rate := float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)) < 1:
+            return rate
+    raise SpoofgaugeError(f"{given!r} is no rate between 0 and 1. Write one in a hundred as 0.01 or 1%.")
+
+
+Rate = Annotated[float, BeforeValidator(_fraction)]
 
 
 class Limits(Settings):
