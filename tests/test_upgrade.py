@@ -41,8 +41,11 @@ def made_anew(folder):
 
 def test_it_runs_with_no_edit_and_only_what_was_wrong_is_made_again(old):
     Path("results/figures/calls/theirs.png").write_text("theirs")
-    before = old.stored()
+    Path("results/notes.txt").write_text("edited")
+    before, figures = old.stored(), Path("results/metrics.csv").read_bytes()
     cli("run")
+    assert Path("results/before-upgrade/notes.txt").read_text() == "edited"
+    assert Path("results/before-upgrade/metrics.csv").read_bytes() == figures
     assert before.items() <= old.stored().items()
     assert len(list(Path("data/checkpoints").iterdir())) == 1
     assert made_anew("mine") == made_anew("small") == {"gain_12", "echo_0.9"}

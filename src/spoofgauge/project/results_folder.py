@@ -6,7 +6,7 @@ from pathlib import Path
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.project import paths
 from spoofgauge.project.params import Params
-from spoofgauge.project.upgrade.results import results_of_first_release
+from spoofgauge.project.upgrade.results import keep_copies, results_of_first_release
 from spoofgauge.report.names import planned_files
 from spoofgauge.storage.files import key, read_json, safe_name, stamp, write_json
 from spoofgauge.storage.ownership import LEDGER, SharedFolder
@@ -28,14 +28,15 @@ class ResultsFolder:
             self.shared = SharedFolder(self.path, state / "ledger.json")
         except SpoofgaugeError:  # damaged working state must cost only time
             self.shared = SharedFolder(self.path)
-        if not (self.path / LEDGER).exists():
-            self.shared.adopt(results_of_first_release(self.path))
+        self._adopted = [] if (self.path / LEDGER).exists() else results_of_first_release(self.path)
+        self.shared.adopt(self._adopted)
 
     def refuse_clashes(self) -> None:
         curves = map(curves_name, self._params.trained_detectors)
         self.shared.refuse_clashes([*planned_files(self._params, self._params.tested_corpora), *curves])
 
     def publish(self, staged: Path, fingerprint: str) -> None:
+        keep_copies(self.path, self._adopted)
         stamps = {str(file): stamp(file) for file in self.shared.publish(staged)}
         (self.path / CURVES_FOLDER).mkdir(exist_ok=True)  # DVC wants every declared output
         write_json(self._published, FORMAT_VERSION, {"fingerprint": fingerprint, "stamps": stamps})

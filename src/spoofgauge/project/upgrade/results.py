@@ -38,6 +38,18 @@ def results_of_first_release(folder: Path) -> list[str]:
     return names + [f"figures/{figure}.{suffix}" for figure in figures for suffix in ("png", "pdf")]
 
 
+def keep_copies(folder: Path, names: list[str]) -> None:
+    """Without a ledger, nothing tells whether someone has edited these results."""
+    kept = folder / "before-upgrade"
+    wanted = [name for name in names if (folder / name).is_file() and not (kept / name).exists()]
+    for name in wanted:
+        with atomic(kept / name) as partial:
+            shutil.copyfile(folder / name, partial)
+    if wanted:
+        (kept / ".gitignore").write_text("*\n")  # the old report may hold audio
+        say(f"The earlier results have been copied to {kept}.")
+
+
 def renew_project_files() -> None:
     for name, digest in _PROJECT_FILES.items():
         if Path(name).is_file() and digest_file(Path(name)) == digest:
