@@ -84,6 +84,18 @@ def test_equal_detectors_seldom_raise_an_alarm_though_their_thresholds_differ():
     assert [each.condition for each in simulated(rng, difficulty, 2).check(runs[0]).regressions.worse] == ["g711_mulaw"]
 
 
+def test_a_worse_detector_whose_scores_all_lie_higher_has_not_traded_an_error():
+    def run(distance, shift):
+        rng = np.random.default_rng(1)
+        tested, held_out = (normal_scores(rng, each, distance) + shift for each in (500, 30))
+        detector = DetectorScores({"clean": tested}.copy, validation=LabelledScores(held_out, classes(30)))
+        return results(study_of(classes(500), {"d": detector}, None, ["clean"]), deployment={"false_accept_rate": 0.05})
+
+    found = run(2.2, 0.4).check(run(3, 0)).regressions
+    assert found.moves[0].could_be_chance
+    assert [each.error for each in found.worse] == ["miss_rate"]
+
+
 def test_the_command_needs_only_the_folders_and_tells_by_its_status(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     results(missing(0)).save("old")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -50,7 +51,8 @@ class Regressions:
 def find_regressions(new: Results, old: Results, matching: Matching) -> Regressions:
     """Equal detectors get different thresholds by chance, which trades one error for the other.
 
-    So where that may have happened, a rise must also be there when both runs share the threshold between theirs.
+    So where that may have happened, an error of that condition must also rise when both runs share the threshold
+    between theirs. It may be the other error: a worse detector whose scores all lie higher shows there as that one.
     """
     changes, own, shared, moves = [], [], [], []
     for pair in matching.pairs:
@@ -63,7 +65,9 @@ def find_regressions(new: Results, old: Results, matching: Matching) -> Regressi
             changes.append(change)
             own.append(at_own)
             shared.append(at_shared)
-    rose, stays = (chance_of_rises(_side_by_side(columns)) < TAIL for columns in (own, shared))
+    rose, rose_at_shared = (chance_of_rises(_side_by_side(columns)) < TAIL for columns in (own, shared))
+    harmed = {(change.side, change.condition) for change in compress(changes, rose_at_shared)}
+    stays = [(change.side, change.condition) in harmed for change in changes]
     by_size = sorted(
         range(len(changes)), key=lambda n: changes[n].old[changes[n].error] - changes[n].new[changes[n].error]
     )
