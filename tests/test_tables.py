@@ -109,6 +109,12 @@ def test_a_faulty_first_row_is_not_taken_for_a_title(tmp_path, first):
         read_keys(tmp_path / "keys.txt")
 
 
+def test_a_first_trial_without_its_label_is_not_taken_for_a_title(tmp_path):
+    (tmp_path / "keys.txt").write_text("LA_E_1\nLA_E_20 real\nLA_E_3 fake\nLA_E_4 fake\n")
+    with pytest.raises(SpoofgaugeError, match="line 1"):
+        read_keys(tmp_path / "keys.txt")
+
+
 def test_json_lines(tmp_path):
     text = json.dumps({"id": "a", "n": 1.5}) + "\n\n" + json.dumps({"id": "b", "ok": True, "n": None})
     assert rows_of(tmp_path, text) == [("a", "1.5", ""), ("b", "", "true")]

@@ -83,7 +83,7 @@ class _Sample:
         if header := self.named_header():
             return header.cells, header.line + 1
         for row, below in pairwise(self._rows):
-            if self._likeness(row) - {NUMBER}:
+            if self._likeness(row) - {NUMBER} or _is_numbered_like(row, below):
                 return None, row.line
             if len(row.cells) < self.usual_width or (self.separator == BLANKS and len(row.cells) > self.usual_width):
                 continue
@@ -103,6 +103,12 @@ class _Sample:
     def _likeness(self, row: Row) -> set[str]:
         """The kinds of value that a row has where the data has them too."""
         return {kind for _, kind in self._kinds[row.line] & self._typical}
+
+
+def _is_numbered_like(row: Row, other: Row) -> bool:
+    """As LA_E_01 is like LA_E_02. A bare number may be a heading that pandas wrote."""
+    name, other_name = (re.sub(r"\d+", "0", each.cells[0]) for each in (row, other))
+    return name == other_name and "0" in name and name != "0"
 
 
 def _best_sample(lines: list[str], vocabulary: Vocabulary) -> _Sample:
