@@ -3,9 +3,11 @@
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 from ruamel.yaml import YAML
 
+from spoofgauge.project.verify import project_faults
 from spoofgauge.storage.files import write_text
 from tests.support.project import cli
 
@@ -52,6 +54,12 @@ def test_a_workflow_of_the_folders_own_is_not_run(project):
     project.params["corruptions"] = {}
     project.run("--cores", "1")
     assert (Path("sprung").exists(), len(project.results())) == (False, 1)
+
+
+def test_verify_passes_over_a_users_dated_table(project):
+    project.build()
+    pl.DataFrame({"path": ["a.wav"]}).write_parquet("data/manifests/train-202401011200.parquet")
+    assert project_faults()[1] == []
 
 
 def test_prune_keeps_whatever_only_looks_like_ours(project):

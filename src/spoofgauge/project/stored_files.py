@@ -23,7 +23,7 @@ def tables() -> Iterator[tuple[str, Path]]:
     """The kind and path of whatever stands where our tables do, damaged or not. A shard's is its index."""
     for kind, (top, patterns) in _PLACES.items():
         for path in (path for pattern in patterns for path in sorted(top.glob(pattern))):
-            if not path.name.startswith("."):
+            if not path.name.startswith(".") and (not _is_dated(path) or parquet.is_ours(path)):
                 yield kind, path
 
 
