@@ -144,6 +144,7 @@ def test_a_project_measure_and_detect_use_one_threshold(project, capsys, source)
     cli("detect", "--detector", "mine", "--json", "audio/real/clip3.wav")
     output, tested = capsys.readouterr(), project.found.metrics
     assert f"{project.found.deployment['threshold'].item():+.3f} up (from: {source})" in output.err
+    assert ("deployment.csv" in output.err) == (source == "deployment test")
     [found] = json.loads(output.out)
     accepted = project.found.clips.filter(pl.col("id").str.ends_with("real/clip3.wav"), condition="clean")["accepted"]
     assert found["verdict"] == ("genuine" if accepted.item() else "fake")

@@ -40,6 +40,10 @@ def detect(
     for record in records:
         for error in record.errors:
             say(f"On {record.corpus}, {_wrong(error)}.")
+    if records and source == "deployment test":
+        say(
+            "The threshold was set on test clips. tables/deployment.csv has its errors on clips that had no part in it."
+        )
     if faults:
         raise SpoofgaugeError("\n       ".join(faults))
 
