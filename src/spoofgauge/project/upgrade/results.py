@@ -59,6 +59,10 @@ def renew_project_files() -> None:
                 with atomic(Path(name)) as partial:
                     shutil.copyfile(current, partial)
                 say(f"{name} was that of spoofgauge 0.1, and has been brought up to date.")
+    if Path("Snakefile").is_file() and b"spoofgauge.pipeline" in Path("Snakefile").read_bytes():
+        say(
+            "Your edited Snakefile is for spoofgauge 0.1, and is not used. Put its rules in one from `spoofgauge init`."
+        )
 
 
 def _as_named(cell: str) -> str:
