@@ -140,8 +140,9 @@ def main(results_folder: Path, figures_folder: Path) -> None:
     for finding in (find(errors) for find in FINDINGS):
         for name, claim in finding.claims.items():
             points = f"{100 * claim.value:.1f} [{100 * claim.low:.1f}, {100 * claim.high:.1f}]"
-            print(f"| {finding.name} | {finding.verdict} | {name} | {points} |")
-        draw(finding, errors, figures_folder / f"{finding.name}.png")
+            print(f"| {finding.name} | {finding.verdict} | {name} | {points if claim.is_defined else 'not run'} |")
+        if any(claim.is_defined for claim in finding.claims.values()):
+            draw(finding, errors, figures_folder / f"findings_{finding.name}.png")
     plain = [*SMALL_NETWORKS, *WHISPERS]
     print("\nLeft out, as not learned or not run:", ", ".join(sorted({*plain} - {*errors.learned(plain)})) or "none")
 
