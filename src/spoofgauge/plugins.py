@@ -28,7 +28,8 @@ def source_file(target: str) -> Path:
             raise SpoofgaugeError(f"{place} does not exist. Correct the path in '{target}'.")
         return Path(place)
     parts = place.split(".")
-    spec = importlib.machinery.PathFinder.find_spec(parts[0], ["."]) or importlib.util.find_spec(parts[0])
+    here = str(Path.cwd())  # Python would remember "." as the folder that it first stood for
+    spec = importlib.machinery.PathFinder.find_spec(parts[0], [here]) or importlib.util.find_spec(parts[0])
     for part in parts[1:]:
         spec = spec and importlib.machinery.PathFinder.find_spec(part, list(spec.submodule_search_locations or []))
     if spec is None or spec.origin is None:
