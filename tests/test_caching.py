@@ -254,7 +254,7 @@ def test_a_codec_of_another_build_makes_the_whole_condition_anew_once_more_of_it
     project.params |= {"shard_size": 4, "corruptions": {"mp3": [16]}}
     project.build()
     count = len(list(project.root.glob("data/shards/calls/mp3_16-*/*.tar")))
-    monkeypatch.setattr(identities, "version", lambda library: "99")
+    monkeypatch.setattr(identities, "version_of", lambda library: "99")
     assert not project.pending()
     write_clip(project.root / "audio" / "real" / "new.wav", 40)
     assert project.pending()["corrupt"] == count > 1

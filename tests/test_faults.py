@@ -43,7 +43,7 @@ def test_unusable_clips_are_all_listed_and_can_be_excluded(project):
     project.params["corpora"]["calls"]["exclude_unreadable"] = True
     project.params["corruptions"] = {}
     assert project.build(report=True).select("n_genuine", "n_fake").row(0) == (6, 6)
-    assert "3 of 15 clips that cannot be read" in Path("results/report.html").read_text()
+    assert "cannot be read are left out: 3 of 15" in Path("results/report.html").read_text()
 
 
 def test_a_wrong_checkpoint_stops_the_run_before_any_work(project):

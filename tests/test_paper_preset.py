@@ -5,7 +5,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 from ruamel.yaml import YAML
+from sklearn.metrics import roc_auc_score
 
+from spoofgauge.corpora.labels import GENUINE
 from spoofgauge.project.params import read_params
 from tests.support import corpora
 from tests.support.models import publish_codec, small_model
@@ -18,7 +20,7 @@ def test_the_preset_is_the_paper(tmp_path):
     assert len(params.recipes) == 16
     assert len({detector.architecture for detector in params.detectors.values()}) == 10
     assert {params.training(name).corpus for name in params.detectors} == {"wavefake"}
-    assert all(study for _, study in params.studies)
+    assert all((params.studies.model_size, params.studies.augmentation, params.studies.speakers))
 
 
 @pytest.mark.slow
@@ -52,7 +54,10 @@ def test_the_preset_runs_end_to_end(project, tmp_path, reference_data):
     project.run()
     results = project.results()
     assert dict(results["corpus"].value_counts().rows()) == {"wavefake": 15 * 17, "in_the_wild": 15}
-    assert results["eer"].is_between(0, 1).all()
+    clips = pl.read_parquet(project.root / "results/clips.parquet")
+    for row in results.iter_rows(named=True):
+        scored = clips.filter(corpus=row["corpus"], detector=row["detector"], condition=row["condition"])
+        assert row["auroc"] == pytest.approx(roc_auc_score(scored["label"] == GENUINE, scored["score"]), abs=1e-3)
     assert (
         pl.read_csv(project.root / "results/tables/breakdowns.csv").filter(corpus="in_the_wild")["name"].n_unique() == 7
     )
