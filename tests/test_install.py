@@ -43,6 +43,7 @@ def test_init_and_run_from_an_installed_package(project, tmp_path, origin):
     project.params = YAML(typ="safe").load(project.root / "params.yaml")
     project.params["corpora"]["demo"]["max_clips"] = 8
     project.params["corruptions"] = {"background_noise": [30]}
+    del project.params["deployment"]
     project.params["detectors"] = {"lfcc_lcnn": {"architecture": "lfcc_lcnn", "train": {"epochs": 1}}}
     project.run(**variables)
     assert project.results()["condition"].to_list() == ["clean", "background_noise_30"]
