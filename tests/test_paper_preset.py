@@ -37,7 +37,7 @@ def test_the_preset_runs_end_to_end(project, tmp_path, reference_data):
         small_model(name, folder) if name in ("encodec", "dac") else publish_codec(name, reference_data, folder)
         params["corruptions"][name]["weights"] = str(folder)
     for detector in params["detectors"].values():
-        train = detector["train"] = detector.get("train", {}) | {"epochs": 1}
+        train = detector["train"] = detector.get("train", {}) | {"epochs": 1, "batch_size": 4}
         architecture = detector["architecture"]
         if architecture in ("clap", "wav2vec2", "hubert", "wav2vec2_bert", "whisper"):
             small_model(architecture, tmp_path / architecture)
