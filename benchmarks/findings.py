@@ -52,6 +52,9 @@ class Errors:
         found = [self._rates[name, each] for name in detectors for each in chosen if (name, each) in self._rates]
         return np.mean(found, axis=0) if found else np.full(1 + RESAMPLES, np.nan)
 
+    def was_run(self, detector: str) -> bool:
+        return (detector, "clean") in self._rates
+
     def learned(self, detectors: Iterable[str]) -> list[str]:
         return [name for name in detectors if self.mean([name], ["clean"])[0] <= MOST_CLEAN_EER]
 
@@ -107,7 +110,7 @@ def size(errors: Errors) -> Finding:
 
 
 def augmentation(errors: Errors) -> Finding:
-    plain = errors.learned(AUGMENTED)
+    plain = [name for name in errors.learned(AUGMENTED) if errors.was_run(AUGMENTED[name])]
     augmented = [AUGMENTED[name] for name in plain]
     groups = {"seen": list(SEEN), "unseen": [name for name in errors.family if name not in SEEN]}
     claims = {
