@@ -98,6 +98,8 @@ def test_the_confidence_in_a_verdict_does_not_pass_for_a_score(metrics, header, 
     confidences = lines(0.9, 0.6, 0.7, 0.99)
     with pytest.raises(SystemExit, match="confidence in the verdict"):
         metrics(confidences)
+    with pytest.raises(SystemExit, match="confidence in the verdict"):
+        metrics(confidences.replace("real", "fake"))
     assert metrics(confidences, KEYS, "--score-column", "2")["auroc"] == 0.25
     assert metrics(lines(0.9, 0.8, 0.7, 0.6))["auroc"] == 1
     assert metrics(lines(0.9, 0.6, 0.7, 0.01))["auroc"] == 0.75

@@ -142,7 +142,8 @@ def _refuse_confidences(table: Table, values: NDArray[np.float64]) -> None:
     for place in holding(table, CLASS, table.places):
         classes = np.array([class_of(word) for word in table.column(place)])
         genuine, fake = values[classes == GENUINE], values[classes == FAKE]
-        if len(genuine) and len(fake) and genuine.min() < fake.max() and fake.min() < genuine.max():
+        is_separated = len(genuine) and len(fake) and (genuine.min() >= fake.max() or fake.min() >= genuine.max())
+        if not is_separated:
             raise table.unclear(
                 f"seems to give the confidence in the verdict of column {place}, as no number is under one half",
                 "Write the probability of the same class on every line. If the numbers are such scores already, "
