@@ -96,6 +96,15 @@ def test_a_worse_detector_whose_scores_all_lie_higher_has_not_traded_an_error():
     assert [each.error for each in found.worse] == ["miss_rate"]
 
 
+def test_a_flipped_bit_in_the_saved_scores_is_refused(tmp_path):
+    results(missing(0)).save(tmp_path)
+    content = bytearray((tmp_path / "clips.parquet").read_bytes())
+    content[100] ^= 1
+    (tmp_path / "clips.parquet").write_bytes(content)
+    with pytest.raises(SpoofgaugeError, match=r"clips\.parquet is damaged"):
+        spoofgauge.load_results(tmp_path)
+
+
 def test_the_command_needs_only_the_folders_and_tells_by_its_status(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     results(missing(0)).save("old")

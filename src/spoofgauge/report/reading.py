@@ -13,6 +13,7 @@ from spoofgauge.report.excerpts import read_excerpts
 from spoofgauge.report.summary import NOTES
 from spoofgauge.report.tables import read_csv
 from spoofgauge.storage.files import check_format, read_json, read_text
+from spoofgauge.storage.ownership import SharedFolder
 from spoofgauge.study import clips, rows
 from spoofgauge.study.conditions import Condition
 from spoofgauge.study.results import CorpusRecord, Record, Results
@@ -66,13 +67,16 @@ def _scan_clips(path: Path) -> pl.LazyFrame:
     """The scan keeps the file open, so a later run into the same folder does not change what it reads."""
     if not path.exists():  # release 0.1 wrote none, and people leave it out of what they send on
         return pl.LazyFrame(schema=clips.SCHEMA)
+    damaged = SpoofgaugeError(f"{path} is damaged. Restore it, or run the study again.")
     try:
         with path.open("rb") as file:
             check_format(path, int(pl.read_parquet_metadata(file)[CLIPS_FORMAT_KEY]), FORMAT_VERSION)
+            if SharedFolder(path.parent).was_changed(path.name):
+                raise damaged
             file.seek(0)
             return pl.scan_parquet(file)
     except (OSError, KeyError, pl.exceptions.PolarsError):
-        raise SpoofgaugeError(f"{path} is damaged. Restore it, or run the study again.") from None
+        raise damaged from None
 
 
 def _scan_misjudged(path: Path) -> pl.LazyFrame:

@@ -32,6 +32,10 @@ class SharedFolder:
         path = self.folder / name
         return name in self._digests and path.is_file() and digest_file(path) in self._digests[name]
 
+    def was_changed(self, name: str) -> bool:
+        """Whether a file that we wrote now has other content."""
+        return name in self._digests and (self.folder / name).is_file() and not self.is_ours(name)
+
     def our_files(self) -> list[str]:
         return list(filter(self.is_ours, self._digests))
 
