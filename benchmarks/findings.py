@@ -16,7 +16,7 @@ from spoofgauge.metrics.intervals import RESAMPLES, Bootstrap, Estimate
 from spoofgauge.metrics.rates import Floats
 from spoofgauge.report import style
 
-SMALL_NETWORKS = ("lfcc_lcnn", "resnet_spec", "rawnet2", "aasist")
+SMALL_NETWORKS = ("lfcc_lcnn", "rawnet2")
 WHISPERS = {"whisper_tiny": 8, "whisper_base": 20, "whisper_small": 88}  # millions of parameters in the encoder
 AUGMENTED = {"lfcc_lcnn": "lfcc_lcnn_augmented", "whisper_tiny": "whisper_tiny_augmented"}
 SEEN = ("pitch_shift", "time_stretch", "opus")

@@ -1,4 +1,4 @@
-# The paper's four findings, on the demo corpus. It trains 27 checkpoints, so it needs a GPU.
+# The paper's four findings, on the demo corpus. It trains 21 checkpoints, and needs no GPU.
 # docs/paper.md has the rule by which each finding is read. Lyra needs `pip install 'spoofgauge[lyra]'`.
 
 corpora:
@@ -25,43 +25,39 @@ corruptions:
   mimi: [1.1, 4.4]
   lyra: [3.2, 9.2]
 
+# Each trains until its validation figures stop improving.
 detectors:
   lfcc_lcnn:
     architecture: lfcc_lcnn
     train: &small
-      seed: [1, 2, 3]
+      <<: &common
+        seed: [1, 2, 3]
+        batch_size: 8
+        threads: 1
+        precision: bfloat16 # remove this on a device without it; training then takes up to three times as long
       epochs: 80
       patience: 15
-      batch_size: 16
       learning_rate: 1.0e-3
       genuine_weight: 0.5
-      threads: 1
-  resnet_spec:
-    architecture: resnet_spec
-    train: { <<: *small, learning_rate: 3.0e-4 }
   rawnet2:
     architecture: rawnet2
+    window: 32000
     train: { <<: *small, learning_rate: 3.0e-4 }
-  aasist: # from its makers' weights, since it learns slowly from random ones
-    architecture: aasist
-    train: { <<: *small, start_from: aasist, epochs: 30, patience: 8, learning_rate: 3.0e-4 }
-  whisper_tiny:
+  whisper_tiny: &whisper
     architecture: whisper
     size: tiny
-    train: &backbone { seed: [1, 2, 3], epochs: 40, patience: 8, learning_rate: 3.0e-5, threads: 1 }
-  whisper_base: { architecture: whisper, size: base, train: *backbone }
-  whisper_small: { architecture: whisper, size: small, train: *backbone }
+    window: 32000 # 2 s of these 3 s clips, at half the cost of the usual 4 s
+    precision: bfloat16
+    train: &backbone { <<: *common, epochs: 40, patience: 4, learning_rate: 3.0e-5 }
+  whisper_base: { <<: *whisper, size: base }
+  whisper_small: { <<: *whisper, size: small }
   lfcc_lcnn_augmented:
     architecture: lfcc_lcnn
     train:
       <<: *small
-      threads: 2
       augment: &augment # the paper's, without Encodec
         corruptions: { pitch_shift: , time_stretch: , opus: [6, 8, 16, 32] }
-  whisper_tiny_augmented:
-    architecture: whisper
-    size: tiny
-    train: { <<: *backbone, threads: 2, augment: *augment }
+  whisper_tiny_augmented: { <<: *whisper, train: { <<: *backbone, augment: *augment } }
 
 studies:
   model_size: { detectors: [whisper_tiny, whisper_base, whisper_small] }
