@@ -63,12 +63,14 @@ def test_misses_that_go_from_none_to_a_third_are_found_among_64_noisy_conditions
 
 
 def simulated(rng, difficulty, harm=0.0):
-    """A detector with noise of its own, and a threshold from 30 + 30 validation clips. Corruptions lower scores."""
+    """A detector with noise and a scale of its own, and a threshold from 30 + 30 clips. Corruptions lower scores."""
     each = len(difficulty) // 2
     clean = 0.8 * difficulty + 0.6 * normal_scores(rng, each, 1)
     scores = {name: clean - n / 2 + 0.2 * rng.standard_normal(2 * each) for n, name in enumerate(CONDITIONS)}
     scores["g711_mulaw"] -= harm * classes(each)
-    validation = LabelledScores(normal_scores(rng, 30, 2.2), classes(30))
+    gain, shift = rng.uniform(1, 3), rng.normal()
+    scores = {name: gain * found + shift for name, found in scores.items()}
+    validation = LabelledScores(gain * normal_scores(rng, 30, 2.2) + shift, classes(30))
     return results(study_of(classes(each), {"d": DetectorScores(scores.copy, validation=validation)}, None, CONDITIONS))
 
 
@@ -84,16 +86,16 @@ def test_equal_detectors_seldom_raise_an_alarm_though_their_thresholds_differ():
     assert [each.condition for each in simulated(rng, difficulty, 2).check(runs[0]).regressions.worse] == ["g711_mulaw"]
 
 
-def test_a_worse_detector_whose_scores_all_lie_higher_has_not_traded_an_error():
+@pytest.mark.parametrize("seed", range(8))
+def test_a_worse_detector_whose_scores_all_lie_higher_has_not_traded_an_error(seed):
     def run(distance, shift):
-        rng = np.random.default_rng(1)
+        rng = np.random.default_rng(seed)
         tested, held_out = (normal_scores(rng, each, distance) + shift for each in (500, 30))
         detector = DetectorScores({"clean": tested}.copy, validation=LabelledScores(held_out, classes(30)))
         return results(study_of(classes(500), {"d": detector}, None, ["clean"]), deployment={"false_accept_rate": 0.05})
 
-    found = run(2.2, 0.4).check(run(3, 0)).regressions
-    assert found.moves[0].could_be_chance
-    assert [each.error for each in found.worse] == ["miss_rate"]
+    found = run(2.2, 0.4).check(run(3, 0))
+    assert (found.passed, found.regressions.traded) == (False, [])
 
 
 def test_a_flipped_bit_in_the_saved_scores_is_refused(tmp_path):

@@ -8,7 +8,8 @@ from spoofgauge.metrics.estimates import TAIL
 from spoofgauge.metrics.operating import CLASS_WORDS, ERROR_WORDS, ERRORS
 from spoofgauge.report.decisions import on_scale, percent, too_few_to_set
 from spoofgauge.study import check as study
-from spoofgauge.study.check.regressions import Change, Move, Regressions
+from spoofgauge.study.check.moves import Move
+from spoofgauge.study.check.regressions import Change, Regressions
 from spoofgauge.study.check.requirements import Requirement
 
 MOST_ROWS = 20
@@ -66,7 +67,12 @@ def _requirement(each: Requirement) -> list[str]:
 def _regressions(found: Regressions) -> Iterator[str]:
     for heading, meaning, changes in (
         ("Regressions", "These rose by more than chance on the same clips, allowing for their number.", found.worse),
-        ("Traded by the threshold", "These rose only as the threshold moved, within its uncertainty.", found.traded),
+        (
+            "Traded by the threshold",
+            "These rose only as the threshold moved, within its uncertainty; more validation clips would steady it. "
+            "At equally strict thresholds, the new run is no worse here.",
+            found.traded,
+        ),
     ):
         if changes:
             yield from (f"### {heading}", meaning)

@@ -14,8 +14,8 @@ from spoofgauge.metrics.operating import ERRORS, Error
 from spoofgauge.metrics.paired import chance_of_rises
 from spoofgauge.metrics.rates import Floats
 from spoofgauge.study.check.matching import Matching, Pair, Side
+from spoofgauge.study.check.moves import Move, move_of
 from spoofgauge.study.results import Results
-from spoofgauge.study.rows import ThresholdRow, from_table
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,6 @@ class Change:
     error: Error
     old: dict[Error, float]  # both errors, at each run's own threshold
     new: dict[Error, float]
-
-
-@dataclass(frozen=True)
-class Move:
-    new: ThresholdRow
-    old: ThresholdRow
-
-    @property
-    def could_be_chance(self) -> bool:
-        """Both were fitted, and their intervals overlap."""
-        new, old = self.new.threshold, self.old.threshold
-        return new.low <= old.high and old.low <= new.high
 
 
 @dataclass(frozen=True)
@@ -51,22 +39,18 @@ class Regressions:
 def find_regressions(new: Results, old: Results, matching: Matching) -> Regressions:
     """Equal detectors get different thresholds by chance, which trades one error for the other.
 
-    So where that may have happened, an error of that condition must also rise when both runs share the threshold
-    between theirs. It may be the other error: a worse detector whose scores all lie higher shows there as that one.
+    So where that may have happened, one of that condition's errors must also rise when both runs are equally strict.
     """
-    changes, own, shared, moves = [], [], [], []
+    changes, own, alike, moves = [], [], [], []
     for pair in matching.pairs:
-        now, before = _thresholds(new, pair.new), _thresholds(old, pair.old)
-        move = Move(now[0], before[0])
+        move = move_of(new, old, pair)
         moves += [move] * (move.new.threshold.value != move.old.threshold.value)
-        is_chance = len(now) == len(before) == 1 and move.could_be_chance
-        between = (move.new.threshold.value + move.old.threshold.value) / 2 if is_chance else None
-        for change, at_own, at_shared in _changes(new, old, pair, between):
+        for change, at_own, at_alike in _changes(new, old, pair, move):
             changes.append(change)
             own.append(at_own)
-            shared.append(at_shared)
-    rose, rose_at_shared = (chance_of_rises(_side_by_side(columns)) < TAIL for columns in (own, shared))
-    harmed = {(change.side, change.condition) for change in compress(changes, rose_at_shared)}
+            alike.append(at_alike)
+    rose, rose_when_alike = (chance_of_rises(_side_by_side(columns)) < TAIL for columns in (own, alike))
+    harmed = {(change.side, change.condition) for change in compress(changes, rose_when_alike)}
     stays = [(change.side, change.condition) in harmed for change in changes]
     by_size = sorted(
         range(len(changes)), key=lambda n: changes[n].old[changes[n].error] - changes[n].new[changes[n].error]
@@ -81,35 +65,29 @@ def find_regressions(new: Results, old: Results, matching: Matching) -> Regressi
     )
 
 
-def _thresholds(run: Results, side: Side) -> list[ThresholdRow]:
-    return from_table(ThresholdRow, run.thresholds.filter(corpus=side.corpus, detector=side.detector))
-
-
-def _changes(new: Results, old: Results, pair: Pair, between: float | None) -> Iterator[tuple[Change, Floats, Floats]]:
-    """Each with the errors that each unit gained: at the runs' own thresholds, and at the one `between` them."""
+def _changes(new: Results, old: Results, pair: Pair, move: Move) -> Iterator[tuple[Change, Floats, Floats]]:
+    """Each with the errors that each unit gained: at the runs' own thresholds, and at equally strict ones."""
     is_genuine = (pair.clips["label"] == GENUINE).to_numpy()
     unit = (pair.clips["unit"].rank("dense").to_numpy() - 1) % MOST_UNITS
     classes = dict(zip(ERRORS, (~is_genuine, is_genuine), strict=True))
     for condition in pair.conditions:
-        now, before = (_wrong(run, side, condition, pair, between) for run, side in ((new, pair.new), (old, pair.old)))
+        now = abs(is_genuine - _accepted(new, pair.new, condition, pair, move.new_range))
+        before = abs(is_genuine - _accepted(old, pair.old, condition, pair, move.old_range))
         old_rates, new_rates = (
             {error: float(wrong[0, chosen].mean()) for error, chosen in classes.items() if chosen.any()}
             for wrong in (before, now)
         )
         for error in new_rates:
-            at_own, at_shared = (np.bincount(unit, gained * classes[error]).astype(float) for gained in now - before)
-            yield Change(pair.new, condition, error, old_rates, new_rates), at_own, at_shared
+            at_own, at_alike = (np.bincount(unit, gained * classes[error]).astype(float) for gained in now - before)
+            yield Change(pair.new, condition, error, old_rates, new_rates), at_own, at_alike
 
 
-def _wrong(run: Results, side: Side, condition: str, pair: Pair, between: float | None) -> Floats:
-    """For each clip, the share of the detector's seeds that misjudge it: at their own threshold, and at `between`."""
+def _accepted(run: Results, side: Side, condition: str, pair: Pair, thresholds: Floats | None) -> Floats:
+    """For each clip, the share of the detector's seeds that accept it, and the share of `thresholds` that do."""
     rows = run.lazy_clips.filter(corpus=side.corpus, detector=side.detector, condition=condition)
-    verdicts = {
-        "own": pl.col("accepted"),
-        "shared": pl.col("accepted") if between is None else pl.col("score") >= between,
-    }
-    wrong = rows.group_by("id").agg(**{n: (v != (pl.col("label") == GENUINE)).mean() for n, v in verdicts.items()})
-    return pair.clips.join(wrong.collect(), on="id", maintain_order="left").select(*verdicts).to_numpy().T
+    by_clip = rows.group_by("id").agg(pl.mean("accepted", "score")).collect()
+    own, scores = pair.clips.join(by_clip, on="id", maintain_order="left")["accepted", "score"].to_numpy().T
+    return np.stack([own, own if thresholds is None else thresholds.searchsorted(scores, "right") / len(thresholds)])
 
 
 def _side_by_side(columns: list[Floats]) -> Floats:
