@@ -144,13 +144,21 @@ def test_a_project_measure_and_detect_use_one_threshold(project, capsys, source)
     cli("detect", "--detector", "mine", "--json", "audio/real/clip3.wav")
     output, tested = capsys.readouterr(), project.found.metrics
     assert f"{project.found.deployment['threshold'].item():+.3f} up (from: {source})" in output.err
-    assert ("deployment.csv" in output.err) == (source == "deployment test")
     [found] = json.loads(output.out)
     accepted = project.found.clips.filter(pl.col("id").str.ends_with("real/clip3.wav"), condition="clean")["accepted"]
     assert found["verdict"] == ("genuine" if accepted.item() else "fake")
-    for record in found["track_record"][0]["errors"]:
-        rates = tested[record["error"]]
-        assert (record["clean"], record["worst"]) == pytest.approx((rates[0], rates.max()))
-    assert (
-        f"it rejected {tested['miss_rate'][0]:.1%} of {tested['n_genuine'][0]} genuine clips when clean" in output.err
-    )
+    if source == "deployment validation":
+        for record in found["track_record"][0]["errors"]:
+            rates = tested[record["error"]]
+            assert (record["clean"], record["worst"]) == pytest.approx((rates[0], rates.max()))
+        assert f"it rejected {tested['miss_rate'][0]:.1%} of 4 genuine clips when clean" in output.err
+
+
+def test_a_track_record_is_not_flattered_by_a_threshold_from_the_same_clips(project, capsys):
+    project.params |= {"corruptions": {}, "deployment": {"conditions": ["gaussian_noise:-20"], "miss_rate": 0.01}}
+    (project.root / "brightness.py").write_text("def load():\n    return lambda batch: batch[:, 0]")
+    assert project.build().filter(corruption="gaussian_noise")["miss_rate"].item() == 0
+    cli("detect", "--detector", "mine", "--json", "audio/real/clip3.wav")
+    [_, misses] = json.loads(capsys.readouterr().out)[0]["track_record"][0]["errors"]
+    assert misses["worst"] == pytest.approx(project.found.deployment["miss_rate"].item())
+    assert misses["worst"] > 0

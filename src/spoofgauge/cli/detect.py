@@ -18,11 +18,10 @@ def detect(
 ) -> None:
     reuse_freed_memory()
     deployed = open_named(detector, {name: value for name, value in settings.items() if value is not None}, params)
-    meaning, source = deployed.detector.meaning, deployed.threshold_source if threshold is None else "user"
     with deployed.detector:
-        threshold = deployed.detector.threshold if threshold is None else meaning.threshold(threshold)
+        used = deployed.threshold(threshold)
         scores, faults = deployed.score_files(files)
-    records = [] if threshold is None else deployed.track_records(threshold)
+    threshold, records = (used.threshold.log_odds, deployed.track_records(used)) if used else (None, [])
     if json:
         shared = {"track_record": list(map(asdict, records))} if records else {}
         print_json(
@@ -31,19 +30,15 @@ def detect(
     else:
         verdicts = ((one, _verdict(one, threshold) or ("-" if one.has_speech else "no speech")) for one in scores)
         print_table((f"{one.score:+8.3f}", verdict, str(one.file)) for one, verdict in verdicts)
-    if threshold is None:
+    if used is None:
         say("There are no verdicts, because this detector has no validation threshold. Give one with --threshold.")
     elif records:
-        own = meaning.on_own_scale(threshold)
+        own = deployed.detector.meaning.on_own_scale(used.threshold.log_odds)
         as_given = f" On the detector's own scale, that is {own:.4g}." * (own != threshold)
-        say(f"Genuine from the log-odds {threshold:+.3f} up (from: {source}).{as_given}")
+        say(f"Genuine from the log-odds {threshold:+.3f} up (from: {used.threshold.source}).{as_given}")
     for record in records:
         for error in record.errors:
             say(f"On {record.corpus}, {_wrong(error)}.")
-    if records and source == "deployment test":
-        say(
-            "The threshold was set on test clips. tables/deployment.csv has its errors on clips that had no part in it."
-        )
     if faults:
         raise SpoofgaugeError("\n       ".join(faults))
 

@@ -22,10 +22,10 @@ from spoofgauge.project.params import Params, read_params
 from spoofgauge.project.planner.plan import Plan
 from spoofgauge.project.planner.project import Project
 from spoofgauge.project.tasks.detectors import Probed
-from spoofgauge.project.track_record import TrackRecord, stored_threshold, track_records
+from spoofgauge.project.track_record import StoredThreshold, TrackRecord, stored_threshold, track_records
 from spoofgauge.project.upgrade.steps import conversions
 from spoofgauge.study.steps import CleanClip, condition_rate
-from spoofgauge.study.thresholds import Source
+from spoofgauge.study.thresholds import Threshold
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,17 @@ class Deployed:
     seed: int = 0
     plan: Plan | None = None
     name: str = ""  # in the plan
-    threshold_source: Source | None = None
+    stored: StoredThreshold | None = None
 
-    def track_records(self, threshold: float) -> list[TrackRecord]:
-        return track_records(self.plan, self.name, threshold) if self.plan else []
+    def threshold(self, given: float | None) -> StoredThreshold | None:
+        """The user's, which is on the detector's own scale; or else the project's, or else the detector's own."""
+        if given is None and self.plan:
+            return self.stored
+        log_odds = self.detector.threshold if given is None else self.detector.meaning.threshold(given)
+        return None if log_odds is None else StoredThreshold(Threshold(log_odds, "user"))
+
+    def track_records(self, used: StoredThreshold) -> list[TrackRecord]:
+        return track_records(self.plan, self.name, used) if self.plan else []
 
     def score_files(self, files: list[Path]) -> tuple[list[ScoredFile], list[str]]:
         """Each readable file with its score, and what is wrong with the others."""
@@ -114,9 +121,8 @@ def _open_from(params: Params, name: str) -> Deployed:
     if settings.is_own_code():  # a threshold holds only for the model that it was found for
         project.probed[name] = Probed(behaviour=probe(detector))
     plan = project.plan(estimate=True)
-    threshold = stored_threshold(plan, name, detector.threshold)
-    if params.deployment and threshold and threshold.source == "training validation":
+    stored = stored_threshold(plan, name, detector.threshold)
+    if params.deployment and stored and stored.threshold.source == "training validation":
         say(f"{name} has no scores under the deployment's conditions yet. Call `spoofgauge run` to set its threshold.")
-        threshold = None
-    detector.threshold = threshold.log_odds if threshold else None
-    return Deployed(detector, params.seed, plan, name, threshold.source if threshold else None)
+        stored = None
+    return Deployed(detector, params.seed, plan, name, stored)

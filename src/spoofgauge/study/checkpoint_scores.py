@@ -13,9 +13,8 @@ from spoofgauge.metrics.rates import CALIBRATED_METRICS, Floats
 from spoofgauge.study.measurements import DetectorScores, Measurements
 from spoofgauge.study.rows import ThresholdRow
 from spoofgauge.study.settings import StudySettings
-from spoofgauge.study.thresholds import Aim, LabelledScores, Threshold, fixed_threshold
+from spoofgauge.study.thresholds import Aim, LabelledScores, Threshold, fixed_threshold, folds_of
 
-FOLDS = 5
 Mask = NDArray[np.bool_]
 
 
@@ -105,8 +104,7 @@ class CheckpointScores:
         """Some test clips, and their thresholds. One that was set on the test clips is cross-fitted by group."""
         if self.threshold.fitted_on is not self._test:
             return [(np.ones(len(self._test.scores), bool), self._refitted())]
-        fold = self._bootstrap.unit % FOLDS  # units are numbered at random, class by class
-        return [(fold == number, self._refitted(fold != number)) for number in np.unique(fold)]
+        return [(fold, self._refitted(~fold)) for fold in folds_of(self._bootstrap)]
 
     def _refitted(self, among: Mask | None = None) -> Floats:
         if self.threshold.fitted_on is None:

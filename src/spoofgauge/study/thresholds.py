@@ -16,6 +16,7 @@ from spoofgauge.metrics.operating import Error, ErrorCurve
 from spoofgauge.metrics.rates import ONCE, Floats, measure
 from spoofgauge.study.settings import StudySettings
 
+FOLDS = 5
 Source = Literal[
     "user", "deployment validation", "deployment test", "validation", "training validation", "clean test", "even odds"
 ]
@@ -63,6 +64,14 @@ class LabelledScores:
         units = np.arange(len(self.scores)) if self.units is None else self.units
         return Bootstrap(units, self.is_genuine, resamples, seed, "threshold")
 
+    def cross_fit(self, aim: Aim, seed: int) -> Floats:
+        """For each clip, the threshold that the other folds give."""
+        assert self.units is not None
+        thresholds = np.empty(len(self.scores))
+        for fold in folds_of(Bootstrap(self.units, self.is_genuine, 0, seed)):
+            thresholds[fold] = self.fit(aim, among=~fold)[0]
+        return thresholds
+
     def fit(self, aim: Aim, bootstrap: Bootstrap | None = None, among: NDArray[np.bool_] | None = None) -> Floats:
         """The threshold, and then each resample's. It is NaN where a class that it needs is absent."""
         unit, weights = (bootstrap.unit, bootstrap.weights) if bootstrap else (np.zeros(len(self.scores), int), ONCE)
@@ -89,6 +98,12 @@ class Threshold:
     source: Source
     fitted_on: LabelledScores | None = field(default=None, compare=False)
     aim: Aim = field(default=Aim(), compare=False)
+
+
+def folds_of(bootstrap: Bootstrap) -> list[NDArray[np.bool_]]:
+    """The clips of each fifth of the groups. A threshold from test clips is judged on each, fitted on the others."""
+    fold = bootstrap.unit % FOLDS  # units are numbered at random, class by class
+    return [fold == number for number in np.unique(fold)]
 
 
 def fixed_threshold(
