@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from spoofgauge import SpoofgaugeError
 from spoofgauge.project import identities
+from spoofgauge.project.planner import costs
 from spoofgauge.project.sharding import divide
 from spoofgauge.storage import shards
 from tests.support.project import BRIGHTNESS, cli, write_clip
@@ -44,6 +45,19 @@ def test_only_what_a_change_touches_is_pending(project):
 
     project.params["seed"] = 1
     assert project.pending() == {"corrupt": 3, "assess": 3, "score": 8}
+
+
+def test_slow_levels_are_stored_one_by_one(project, monkeypatch):
+    def stops_at_the_second(audio, sample_rate, levels, rng):
+        assert 40 not in levels, "stopped"
+        return [audio / 2 for _ in levels]
+
+    project.params["corruptions"] = {"gaussian_noise": [0, 40]}
+    monkeypatch.setattr(costs, "MOST_IN_HAND_S", 0.001)
+    with monkeypatch.context() as broken, pytest.raises(SpoofgaugeError, match="stopped"):
+        broken.setattr("spoofgauge.corruptions.noise.gaussian_noise", stops_at_the_second)
+        project.build()
+    assert project.pending()["corrupt"] == 1
 
 
 def test_a_changed_source_clip_is_noticed_even_with_its_old_size_and_time(project):

@@ -17,6 +17,7 @@ from spoofgauge.project.sharding import Shard
 from spoofgauge.project.units import Unit
 
 LONGEST_JOB_S = 20 * 60
+MOST_IN_HAND_S = 60  # of work on several units, none of which is stored yet
 # CPU seconds for each clip, and for each second of audio at 16 kHz.
 CLIP_S, DECODING_S, STORING_S, VISQOL_S = 0.001, 0.0005, 0.0003, 0.0015
 CHOOSING_S, CHAIN_S = 0.005, 0.006  # the same, for a query of the search

@@ -102,8 +102,9 @@ class MissingWork:
         }
         steps = [self._making(grid, shard, clean, unmade)] if unmade else []
         if unassessed:
-            task, needs = Assess(clean=clean, units=unassessed), self._costs.of_quality(shard, unassessed)
-            steps.append(Step("quality", needs, [task], uses=[clean, *unassessed]))
+            needs = self._costs.of_quality(shard, unassessed)
+            tasks: list[AnyTask] = [Assess(clean=clean, units=few) for few in _few_at_once(unassessed, needs)]
+            steps.append(Step("quality", needs, tasks, uses=[clean, *unassessed]))
             steps[-1].kept_bytes = len(unassessed) * costs.table_bytes(shard)
         if unmade and steps[0].passing_bytes:  # whatever uses that audio must be in the job that makes it
             whole = costs.in_turn([step.needs for step in steps + scoring])
@@ -122,7 +123,8 @@ class MissingWork:
         if first.recipe and not first.is_imported:
             step.rule = "corrupt_neural" if first.recipe.is_neural else "corrupt"
             step.needs = self._costs.of_audio(shard, units, first.recipe)
-            step.tasks, step.uses = [Corrupt(clean=clean, units=units)], [clean]
+            step.tasks = [Corrupt(clean=clean, units=few) for few in _few_at_once(units, step.needs)]
+            step.uses = [clean]
             step.inputs = [name for column in unmade for name in column.inputs]
         elif grid.manifest.has_source:
             task = Import if first.is_imported else Decode
@@ -177,3 +179,9 @@ class MissingWork:
         step = Step("train", needs, [task], makes=[detector.training], uses=[*train, *validation])
         step.inputs, step.kept_bytes, step.group = detector.inputs, weights_bytes, detector.name
         return step
+
+
+def _few_at_once(levels: list[Unit], needs: Needs) -> list[list[Unit]]:
+    """Levels that are done together share two fifths of their work, but a kill loses them all."""
+    count = max(1, int(len(levels) * costs.MOST_IN_HAND_S / needs.seconds))
+    return [levels[start : start + count] for start in range(0, len(levels), count)]

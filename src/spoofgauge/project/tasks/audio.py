@@ -85,7 +85,7 @@ class Import(FromCorpus, frozen=True):
 
 
 class OnLevels(Task, frozen=True):
-    """A task on levels of one corruption. They are done together, since they share most of the work."""
+    """A task on levels of one corruption. They are done together, and so share some of the work."""
 
     clean: Unit
     units: list[Unit]
