@@ -13,7 +13,7 @@ from spoofgauge.metrics.paired import chance_of_rises
 from spoofgauge.report.results import Results
 from spoofgauge.study.measurements import DetectorScores
 from spoofgauge.study.thresholds import LabelledScores
-from tests.support.project import cli, write_clip
+from tests.support.project import BRIGHTNESS, cli, write_clip
 from tests.support.studies import classes, normal_scores, results_of, study_of
 
 CONDITIONS = ("clean", "g711_mulaw", "mp3_16")
@@ -160,6 +160,37 @@ def test_other_audio_under_the_old_names_does_not_pass(project):
     assert (found.passed, found.regressions.comparisons) == (False, 4)
     assert "conditions on audio differently: line." in str(found)
     assert "1 of the clips of audio have changed" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("edit", "passed"),
+    [(("0.003", "0.001"), False), (("return audio", "return 0.9 * audio"), False), (("np.diff", "2 * np.diff"), True)],
+    ids=["less noise", "only quieter", "only the detector beside it"],
+)
+def test_an_edit_inside_the_users_corruption_is_heard(project, edit, passed):
+    def run(name, code):
+        (project.root / name).mkdir()
+        (project.root / name / "mine.py").write_text(code)
+        corruptions = {"hiss": {"python": f"{project.root / name}/mine.py:hiss"}}
+        return spoofgauge.measure("brightness.py:load", "audio", corruptions=corruptions)
+
+    code = BRIGHTNESS + "def hiss(audio, level, rng):\n    return audio + 0.003 * rng.standard_normal(len(audio))"
+    run("old", code).save("before")
+    found = run("new", code.replace(*edit)).check("before")
+    assert (found.passed, "made other audio for 1 of the conditions on audio: hiss" in str(found)) == (
+        passed,
+        not passed,
+    )
+
+
+def test_other_recordings_in_the_same_folder_are_heard(project):
+    project.params["corruptions"] = {"background_noise": {"levels": [10], "folder": "noises"}}
+    write_clip(project.root / "noises" / "street.wav", 20)
+    project.build()
+    Results.of(project.found).save("before")
+    write_clip(project.root / "noises" / "street.wav", 21, dull=True)
+    project.build()
+    assert "other audio for 1 of the conditions on calls" in str(Results.of(project.found).check("before"))
 
 
 def test_a_renamed_detector_is_still_compared_and_its_name_stays_text():

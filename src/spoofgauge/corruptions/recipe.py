@@ -67,6 +67,13 @@ class Recipe:
         return any(step.entry.weights for step in self.steps)
 
     @property
+    def uses_own_files(self) -> bool:
+        """The user's code, recordings or weights, which can change under the same settings."""
+        return any(
+            step.corruption == OWN or {step.entry.folder_option, "weights"} & step.options.keys() for step in self.steps
+        )
+
+    @property
     def keeps_waveform(self) -> bool:
         return all(step.entry.keeps_waveform for step in self.steps)
 

@@ -1,4 +1,4 @@
-"""Signal-to-noise ratio against the clean clip."""
+"""Signal-to-noise ratio and change of level, against the clean clip."""
 
 import math
 
@@ -14,3 +14,8 @@ def snr_db(reference: Audio, degraded: Audio) -> float:
         return math.nan
     signal, noise = rms(without_offset(reference)), rms(without_offset(degraded - reference))
     return 20 * math.log10(signal / noise) if signal and noise else math.nan
+
+
+def gain_db(reference: Audio, degraded: Audio) -> float:
+    before, after = rms(reference), rms(degraded)
+    return 20 * math.log10(after / before) if before and after else math.nan

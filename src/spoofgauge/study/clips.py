@@ -14,7 +14,7 @@ SCHEMA = pl.Schema(
     dict.fromkeys(("corpus", "detector", "condition", "corruption", "level", "id", "label"), pl.String)
     | {"score": pl.Float64, "accepted": pl.Boolean, "visqol": pl.Float64, "snr_db": pl.Float64}
     | dict.fromkeys(("group", "speaker", "generator"), pl.String)
-    | {"seed": pl.Int64, "digest": pl.String}
+    | {"seed": pl.Int64, "digest": pl.String, "gain_db": pl.Float64}
 )
 MISJUDGED_SCHEMA = pl.Schema(
     dict.fromkeys(("corpus", "detector"), pl.String)
@@ -84,5 +84,6 @@ def _by_condition(corpora: Sequence[Measurements], thresholds: pl.DataFrame) -> 
                 accepted=found >= threshold,
                 visqol=quality.visqol[condition.name],
                 snr_db=quality.snr_db.get(condition.name),
+                gain_db=quality.gain_db.get(condition.name),
             )
         del scores  # before the next detector's are loaded

@@ -22,6 +22,7 @@ class Condition:
     always_counts: bool = False  # in the means, whatever its quality: it is a suite's or a deployment's
     outside_suite: bool = False  # a deployment's, beside a suite, whose means stay its own
     definition: str = ""  # a hash of its steps, since a name such as a chain's can come to mean something else
+    uses_own_files: bool = False  # which can change while the definition stays
 
     def counts(self, is_acceptable: bool) -> bool:
         """Whether the means cover it."""
@@ -52,6 +53,7 @@ def conditions_of(recipes: Iterable[Recipe]) -> list[Condition]:
             axis=recipe.axis,
             keeps_waveform=recipe.keeps_waveform,
             definition=_definition(recipe, level),
+            uses_own_files=recipe.uses_own_files,
         )
         for recipe in recipes
         for level in recipe.levels

@@ -29,20 +29,23 @@ class Quality:
     visqol: ByCondition  # clean included
     snr_db: ByCondition  # a condition that has none may be left out
     traits: pl.DataFrame  # of the clean clips: a column for each of quality.traits.Traits that was measured
+    gain_db: ByCondition = field(default_factory=dict)  # of the conditions that use the user's own files
 
     @classmethod
     def of(cls, tables: Iterable[tuple[str, pl.DataFrame]]) -> "Quality":
         """From each condition's rows of `CleanClip.quality`, clean first."""
-        visqol, snr_db, traits = {}, {}, None
+        visqol, snr_db, gain_db, traits = {}, {}, {}, None
         for condition, table in tables:
             visqol[condition], snr_db[condition] = table["visqol"].to_numpy(), table["snr_db"].to_numpy()
+            if "gain_db" in table.columns and table["gain_db"].is_not_nan().any():
+                gain_db[condition] = table["gain_db"].to_numpy()
             traits = (
                 table.select(name for name in table.columns if not table[name].has_nulls())
                 if traits is None
                 else traits
             )
         assert traits is not None
-        return cls(visqol, snr_db, traits)
+        return cls(visqol, snr_db, traits, gain_db)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from spoofgauge.detectors.detector import Heard
 from spoofgauge.detectors.window import Window
 from spoofgauge.errors import SpoofgaugeError
 
-QualityRow = dict[str, str | float]  # id, visqol and snr_db; for clean audio also its traits
+QualityRow = dict[str, str | float]  # id, visqol, snr_db and gain_db; for clean audio also its traits
 
 
 def condition_rate(detector_rate: int) -> int:
@@ -41,14 +41,20 @@ class CleanClip:
     def quality(self, versions: Sequence[Audio], recipe: Recipe | None) -> list[QualityRow]:
         """Of what `recipe` made of this clip; without one, of the clip itself."""
         # Imported here, since a job that only corrupts or scores should not wait for numba.
-        from spoofgauge.quality.snr import snr_db
+        from spoofgauge.quality.snr import gain_db, snr_db
         from spoofgauge.quality.traits import traits_of
         from spoofgauge.quality.visqol import speech_visqol
 
         traits = {} if recipe else traits_of(self.audio, self.sample_rate)._asdict()
-        has_snr = recipe is not None and recipe.keeps_waveform
+        has_snr, has_gain = recipe and recipe.keeps_waveform, recipe and recipe.uses_own_files
         return [
-            {"id": self.id, "visqol": visqol, "snr_db": snr_db(self.audio, audio) if has_snr else math.nan, **traits}
+            {
+                "id": self.id,
+                "visqol": visqol,
+                "snr_db": snr_db(self.audio, audio) if has_snr else math.nan,
+                "gain_db": gain_db(self.audio, audio) if has_gain else math.nan,  # for `check`: ViSQOL is deaf to it
+                **traits,
+            }
             for audio, visqol in zip(versions, speech_visqol(self.audio, versions, self.sample_rate), strict=True)
         ]
 

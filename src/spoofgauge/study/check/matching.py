@@ -9,6 +9,9 @@ from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.errors import SpoofgaugeError, some
 from spoofgauge.study.results import CorpusRecord, Results
 
+# How far another processor may move a clip's figures, and the share of clips that it may move further.
+_ROUNDING, _STRAY_SHARE = {"visqol": 0.02, "gain_db": 0.05}, 0.02
+
 
 @dataclass(frozen=True)
 class Side:
@@ -60,9 +63,10 @@ def match(new: Results, old: Results, detector: str | None) -> Matching:
     detectors = matching.shared("detectors", names[0], names[1], may_rename=True)
     for corpus, old_corpus in matching.shared("corpora", list(records[0]), list(records[1]), may_rename=True):
         now, before = records[0][corpus], records[1][old_corpus]
+        sides = [(Side(corpus, name), Side(old_corpus, old_name)) for name, old_name in detectors]
         conditions = _same_conditions(matching, now, before)
-        clips = _clips(new, Side(corpus, detectors[0][0]), "new", now.resample_by)
-        old_clips = _clips(old, Side(old_corpus, detectors[0][1]), "old", now.resample_by)
+        clips = _clips(new, sides[0][0], "new", now.resample_by)
+        old_clips = _clips(old, sides[0][1], "old", now.resample_by)
         matching.shared(f"clips of {corpus}", clips["id"].to_list(), old_clips["id"].to_list(), may_rename=False)
         both = clips.join(old_clips, on="id", maintain_order="left")
         if relabelled := both.filter(pl.col("label") != pl.col("label_right"))["id"].to_list():
@@ -77,7 +81,13 @@ def match(new: Results, old: Results, detector: str | None) -> Matching:
             )
         if edited := len(both) - len(clips):
             matching.lost.append(f"{edited:,} of the clips of {corpus} have changed. These were not compared.")
-        matching.pairs += [Pair(Side(corpus, a), Side(old_corpus, b), conditions, clips) for a, b in detectors]
+        own = [each.name for each in now.conditions if each.uses_own_files and each.name in conditions]
+        if other := [name for name in own if _sounds_different(new, old, Pair(*sides[0], [name], clips))]:
+            matching.lost.append(
+                f"Your own code or files made other audio for {len(other):,} of the conditions on {corpus}: "
+                f"{some(other, 8)}. These were not compared."
+            )
+        matching.pairs += [Pair(*both, [name for name in conditions if name not in other], clips) for both in sides]
     if new.record.seed != old.record.seed:
         matching.notes.append("The runs have different seeds, so their random corruptions and windows differ too.")
     if new.record.deployment != old.record.deployment:
@@ -94,6 +104,21 @@ def _same_conditions(matching: Matching, now: CorpusRecord, before: CorpusRecord
             "These were not compared."
         )
     return [name for name, _ in shared if name not in other]
+
+
+def _sounds_different(new: Results, old: Results, pair: Pair) -> bool:
+    """By its effect, since a hash would miss a live function, and object to any other edit of the same file."""
+    now, before = (
+        run.lazy_clips.filter(pl.col("condition").is_in(pair.conditions), corpus=side.corpus, detector=side.detector)
+        for run, side in ((new, pair.new), (old, pair.old))
+    )
+    both = pair.clips.lazy().join(now, on="id", suffix="_new").join(before, on="id", suffix="_old")
+    moved = pl.any_horizontal(
+        (pl.col(name) - pl.col(f"{name}_old")).abs() > rounding
+        for name, rounding in _ROUNDING.items()
+        if name in now.collect_schema() and name in before.collect_schema()
+    )
+    return bool(both.select(moved.fill_null(False).mean()).collect().item() > _STRAY_SHARE)
 
 
 def _clips(run: Results, side: Side, which: str, resample_by: str) -> pl.DataFrame:
