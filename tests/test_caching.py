@@ -49,7 +49,8 @@ def test_only_what_a_change_touches_is_pending(project):
 
 def test_slow_levels_are_stored_one_by_one(project, monkeypatch):
     def stops_at_the_second(audio, sample_rate, levels, rng):
-        assert 40 not in levels, "stopped"
+        if 40 in levels:
+            raise SpoofgaugeError("stopped")
         return [audio / 2 for _ in levels]
 
     project.params["corruptions"] = {"gaussian_noise": [0, 40]}
