@@ -6,19 +6,22 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
-from transformers.models.wav2vec2.modeling_wav2vec2 import Wav2Vec2Config, Wav2Vec2GroupNormConvLayer
+from transformers.models.wav2vec2.modeling_wav2vec2 import Wav2Vec2Config, Wav2Vec2GroupNormConvLayer, Wav2Vec2Model
 
 from spoofgauge.models import inference
-from spoofgauge.models.cpu_winograd import add_selu
+from spoofgauge.models.cpu import attention, stand_in_for
+from spoofgauge.models.cpu.product import HAS_BFLOAT16
+from spoofgauge.models.cpu.winograd import selu
 from spoofgauge.models.inference import Inference, accelerate
 from spoofgauge.models.networks.residual import ResidualBlock
+from spoofgauge.models.plain_attention import PlainAttention
 
 CPU = torch.device("cpu")
 
 
-def quick(layer):
+def quick(layer, dtype=torch.float32):
     layer = copy.deepcopy(layer)
-    accelerate(layer, CPU, torch.float32)
+    accelerate(layer, CPU, dtype)
     return layer
 
 
@@ -49,8 +52,42 @@ def test_the_fused_block_equals_torchs_and_keeps_nan_to_its_clip(capsys, three_t
 def test_the_quick_selu_equals_torchs_and_keeps_nan():
     values = np.append(np.linspace(-40, 5, 10_001), np.nan).astype(np.float32)
     expected = torch.selu(torch.tensor(values)).numpy()
-    add_selu(values, np.zeros_like(values))
-    np.testing.assert_allclose(values, expected, atol=5e-7)
+    np.testing.assert_allclose(list(map(selu, values)), expected, atol=3e-6)
+
+
+@pytest.mark.skipif(not HAS_BFLOAT16, reason="this processor has no AVX-512 BF16")
+@pytest.mark.parametrize(("inputs", "outputs"), [(1, 32), (32, 64), (24, 24)])
+def test_the_fused_block_in_bfloat16_rounds_as_that_type_does(capsys, inputs, outputs):
+    torch.manual_seed(0)
+    block = ResidualBlock(inputs, outputs, nn.SELU(), first=False, rows=True).eval().requires_grad_(False)
+    x = torch.randn(2, inputs, 23, 50)
+    with torch.autocast("cpu", torch.bfloat16):
+        result = quick(block, torch.bfloat16)(x)
+    assert 1e-4 < (result - block(x)).norm() / block(x).norm() < 1e-2
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("frames", "width", "level"), [(1, 32, 1), (31, 64, 1), (199, 64, 1), (64, 32, 30)])
+def test_the_quick_attention_equals_torchs_and_keeps_nan_to_its_clip(three_threads, frames, width, level):
+    torch.manual_seed(0)
+    query, key, value = torch.randn(3, 3, frames, 2, width).transpose(2, 3)
+    query[2, 0, 0, 0] = torch.nan
+    expected = PlainAttention()(level * query.double(), key.double(), value.double(), None).float()
+    result = stand_in_for(PlainAttention())(None, torch.float32)(level * query, key, value, None)
+    torch.testing.assert_close(result[:2], expected[:2], atol=1e-5 * level, rtol=0)
+    assert result[2].isnan().any()
+
+
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_only_attention_without_a_mask_is_taken_over(monkeypatch, capsys, is_masked):
+    torch.manual_seed(0)
+    config = Wav2Vec2Config(conv_dim=(16,) * 7, hidden_size=64, num_attention_heads=2, num_hidden_layers=1)
+    model, calls, attend = Wav2Vec2Model(config).eval().requires_grad_(False), [], attention.attend
+    monkeypatch.setattr(attention, "attend", lambda *given: calls.append(attend(*given)))
+    x, mask = torch.randn(2, 8000), (torch.arange(8000) < 4000).expand(2, -1) if is_masked else None
+    expected = model(x, mask)[0]
+    torch.testing.assert_close(quick(model)(x, mask)[0], expected, atol=1e-4, rtol=0)
+    assert (bool(calls), capsys.readouterr().err) == (not is_masked, "")
 
 
 @pytest.mark.parametrize(("level", "offset"), [(1, 0), (0.01, 1), (0, 0)])

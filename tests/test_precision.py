@@ -7,7 +7,8 @@ import torch
 from spoofgauge import load_detector
 from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
-from spoofgauge.models import cpu_inference
+from spoofgauge.models import cpu
+from spoofgauge.models.cpu.product import HAS_BFLOAT16
 from tests.support.models import SMALL, small_model
 from tests.support.signals import noise
 
@@ -31,7 +32,7 @@ def heard(architecture, checkpoint, precision, clips):
     ["lfcc_lcnn", "rawnet2", "whisper", "wav2vec2", "hubert", "wav2vec2_bert", "aasist_l", "resnet_spec", "clap"],
 )
 def test_only_the_encoder_is_rounded_and_it_stays_close(tmp_path, monkeypatch, speech, architecture):
-    monkeypatch.setattr(cpu_inference, "SMALLEST_PACKED_LINEAR", 0)  # as in a backbone of real size
+    monkeypatch.setattr(cpu, "SMALLEST_PACKED_LINEAR", 0)  # as in a backbone of real size
     settings = {} if architecture == "lfcc_lcnn" else {"window": 8000}
     if architecture in SMALL:
         small_model(architecture, tmp_path)
@@ -47,6 +48,6 @@ def test_only_the_encoder_is_rounded_and_it_stays_close(tmp_path, monkeypatch, s
     assert torch.equal(features, same_features)
     error = ((rounded.float() - encoded).norm() / encoded.norm()).item()
     assert error < 0.03
-    stays_exact = scorer.precision == "float32" or (architecture == "aasist_l" and not scorer.on_gpu)
+    stays_exact = scorer.precision == "float32" or (architecture == "aasist_l" and not (scorer.on_gpu or HAS_BFLOAT16))
     assert (error < 1e-5) == stays_exact
     assert reduced_scores == pytest.approx(scores, abs=0.02 * max(1, np.abs(scores).max()))

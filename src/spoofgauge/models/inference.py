@@ -5,6 +5,7 @@ first give its layer's output for a probe. Where one does not, layers of that ki
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval, parametrize
 
 from spoofgauge.devices import best_device, device_name, exact_arithmetic, has_bfloat16, is_out_of_memory, must_fit
-from spoofgauge.models import cpu_inference
-from spoofgauge.models.first_layer import FirstLayer, is_first_layer
+from spoofgauge.models import cpu
 from spoofgauge.models.networks.base import log_odds
+from spoofgauge.models.plain_attention import PlainAttention, attends
 from spoofgauge.progress import say
 
 TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 3e-2}  # of a layer's error, as a share of its output
@@ -64,8 +65,11 @@ def accelerate(network: nn.Module, device: torch.device, dtype: torch.dtype) -> 
     if device.type != "cpu":
         return
     failed: set[Any] = set()
-    for module in network.modules():
-        if kind := FirstLayer if is_first_layer(module) else cpu_inference.stand_in_for(module):
+    attention = PlainAttention()
+    for module in (*network.modules(), attention):
+        if attends(module):
+            module.forward = partial(attention.within, module.forward)
+        elif kind := cpu.stand_in_for(module):
             # Only `forward` is replaced, so code that reads a layer's attributes keeps working.
             module.forward = _OnTrial(module, kind, dtype, failed)
 
@@ -77,17 +81,16 @@ class _OnTrial:
         self.layer, self.kind, self.dtype, self.failed = layer, kind, dtype, failed
         self.own = layer.forward
 
-    def __call__(self, x: Tensor) -> Any:
-        self.layer.forward = self.own if self.kind in self.failed else self._try(x[:1])
-        return self.layer.forward(x)
+    def __call__(self, *inputs: Any) -> Any:
+        self.layer.forward = self.own if self.kind in self.failed else self._try(inputs)
+        return self.layer.forward(*inputs)
 
-    def _try(self, example: Tensor) -> Any:
-        dtype = self.dtype if torch.is_autocast_enabled(example.device.type) else torch.float32
-        probe = torch.empty_like(example).normal_(generator=torch.Generator(example.device).manual_seed(0))
-        expected = _output(self.own(probe.clone()))
+    def _try(self, inputs: tuple[Any, ...]) -> Any:
+        dtype = self.dtype if torch.is_autocast_enabled("cpu") else torch.float32
+        expected = _output(self.own(*_probes(inputs)))
         try:
             stand_in = self.kind(self.layer, dtype)
-            error = float((_output(stand_in(probe)) - expected).norm())
+            error = float((_output(stand_in(*_probes(inputs))) - expected).norm())
             if error <= TOLERANCES[dtype] * expected.norm():
                 return stand_in
             fault = f"it is off by {error / expected.norm():.0e}"
@@ -98,6 +101,12 @@ class _OnTrial:
         self.failed.add(self.kind)
         say(f"The quick {type(self.layer).__name__} does not work here ({fault}). Using torch's own, which is slower.")
         return self.own
+
+
+def _probes(inputs: tuple[Any, ...]) -> list[Any]:
+    """Noise in the shape of one clip, the same on every call."""
+    rng = torch.Generator().manual_seed(0)
+    return [torch.empty_like(x[:1]).normal_(generator=rng) if isinstance(x, Tensor) else x for x in inputs]
 
 
 def _output(returned: Any) -> Tensor:
