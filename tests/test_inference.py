@@ -10,6 +10,7 @@ from transformers.models.wav2vec2.modeling_wav2vec2 import Wav2Vec2Config, Wav2V
 
 from spoofgauge.models import inference
 from spoofgauge.models.cpu import attention, stand_in_for
+from spoofgauge.models.cpu.learning import quick_linear_layers
 from spoofgauge.models.cpu.product import HAS_BFLOAT16
 from spoofgauge.models.cpu.winograd import selu
 from spoofgauge.models.inference import Inference, accelerate
@@ -110,6 +111,22 @@ def test_a_private_operator_that_has_changed_gives_way_to_torchs_layer(monkeypat
     x = torch.randn(2, 2, 50)
     assert torch.equal(quick(network)(x), network(x))
     assert capsys.readouterr().err.count("Using torch's own") == 1
+
+
+@pytest.mark.parametrize("frozen", [(), ("weight", "bias"), ("weight",)])
+@pytest.mark.parametrize("has_bias", [True, False])
+def test_quick_linear_layers_learn_as_torchs_do(frozen, has_bias):
+    torch.manual_seed(0)
+    network, x = nn.Sequential(nn.Linear(256, 256), nn.Linear(256, 256, has_bias)), torch.randn(4, 256, 50).mT
+    for name, parameter in network[1].named_parameters():
+        parameter.requires_grad = name not in frozen
+    learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    expected = torch.autograd.grad(network(x).square().mean(), learned)
+    with quick_linear_layers(network):
+        torch.testing.assert_close(
+            torch.autograd.grad(network(x).square().mean(), learned), expected, atol=1e-7, rtol=0
+        )
+    assert "forward" not in vars(network[0])
 
 
 def test_bfloat16_is_float32_on_a_processor_without_it(monkeypatch):

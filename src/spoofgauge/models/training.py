@@ -17,6 +17,7 @@ from torch.nn.functional import cross_entropy
 from spoofgauge import seeds
 from spoofgauge.devices import best_device, device_name, exact_arithmetic, has_bfloat16, is_out_of_memory, must_fit
 from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.models.cpu.learning import quick_linear_layers
 from spoofgauge.models.hyperparameters import Hyperparameters
 from spoofgauge.models.networks.base import Network, log_odds
 from spoofgauge.models.recomputing import batch_norms, recomputing, saved_statistics
@@ -57,7 +58,11 @@ class Trainer:
 
     def fit(self, train: Clips, validation: Clips) -> list[dict[str, Any]]:
         """Leave the network with its best weights on validation data, and return a record of each epoch."""
-        with exact_arithmetic(), must_fit("the model, even with one clip at a time,"):
+        with (
+            exact_arithmetic(),
+            quick_linear_layers(self.network),
+            must_fit("the model, even with one clip at a time,"),
+        ):
             return self._fit(train, validation)
 
     def _fit(self, train: Clips, validation: Clips) -> list[dict[str, Any]]:
