@@ -131,7 +131,11 @@ def draw(finding: Finding, errors: Errors, path: Path) -> None:
         figure = style.new_figure(6, 0.8 + 0.28 * len(estimates))
         axes, (values, lows, highs) = figure.subplots(), style.spread(estimates, 100)
         axes.errorbar(values, list(finding.drawn), xerr=[values - lows, highs - values], fmt="o")
-        axes.set(xlabel="Mean EER (%), with its 95 % interval", xlim=(0, 50), ylim=(len(estimates) - 0.5, -0.5))
+        axes.set(
+            xlabel="Mean EER (%), with its 95 % interval",
+            xlim=(0, max(50, highs.max() + 2)),
+            ylim=(len(estimates) - 0.5, -0.5),
+        )
         figure.savefig(path, dpi=110, bbox_inches="tight")
 
 
