@@ -73,6 +73,7 @@ class Job(BaseModel, frozen=True):
     tasks: list[AnyTask]
     needs: Needs = Needs()
     after: list[tuple[Rule, int]] = []
+    seconds_to_end: float = 0  # its own, and those of the longest line of jobs that wait for it
     stamps: dict[str, str] = {}
 
     @property

@@ -151,10 +151,8 @@ class JobSettings:
     config: Mapping[str, Any]
     most_memory_mb: int
 
-    @property
-    def priority(self) -> int:
-        """Training is the longest job, so it starts first, after the shards that it needs."""
-        return {"clean": 2, "train": 1}.get(self.rule, 0)
+    def priority(self, wildcards: Any) -> float:
+        return self._job(wildcards).seconds_to_end
 
     def inputs(self, wildcards: Any) -> list[str]:
         return [Workflow.job_output(rule, wildcards.run, number) for rule, number in self._job(wildcards).after]

@@ -20,6 +20,7 @@ MOST_PASSING_BYTES = 2 * 10**9  # of audio in flight, for one job
 # A job should outlast its start: importing, loading a model, or waiting in a cluster's queue.
 SHORTEST_JOB_S, SHORTEST_MODEL_JOB_S, SHORTEST_CLUSTER_JOB_S = 10, 60, 600
 JOBS_FOR_EACH_SLOT = 2  # so that no core idles for long at the end
+_LOAD_A_MODEL = ("corrupt_neural", "train", "score", "search", "transfer")
 
 
 def pack(steps: Sequence[Step], machine: Machine, identities: Identities) -> list[Job]:
@@ -29,16 +30,24 @@ def pack(steps: Sequence[Step], machine: Machine, identities: Identities) -> lis
     total_s = {gpu: sum(step.needs.seconds for step in steps if step.needs.gpu == gpu) for gpu in (False, True)}
     parts: list[list[Step]] = []
     for (rule, _, gpu), group in groups.items():
-        shortest_s = (
-            SHORTEST_MODEL_JOB_S if rule in ("score", "search", "transfer", "corrupt_neural") else SHORTEST_JOB_S
-        )
+        shortest_s = SHORTEST_MODEL_JOB_S if rule in _LOAD_A_MODEL else SHORTEST_JOB_S
         shortest_s = SHORTEST_CLUSTER_JOB_S if machine.is_cluster else shortest_s
-        share_s = total_s[gpu] / machine.slots(gpu) / (1 if gpu else JOBS_FOR_EACH_SLOT)
-        if rule == "clean":  # all else waits for it
-            share_s = sum(step.needs.seconds for step in group) / machine.slots(gpu)
+        # Scoring waits for the audio, so all cores share that work, however small a part of the whole it is.
+        shared_s = total_s[gpu] if rule in _LOAD_A_MODEL else sum(step.needs.seconds for step in group)
+        share_s = shared_s / machine.slots(gpu) / (1 if gpu else JOBS_FOR_EACH_SLOT)
         parts += _divided(group, min(max(share_s, shortest_s), costs.LONGEST_JOB_S))
     makers = {made: (part[0].rule, number) for number, part in enumerate(parts) for step in part for made in step.makes}
-    return [_job(number, part, makers, identities) for number, part in enumerate(parts)]
+    return _timed([_job(number, part, makers, identities) for number, part in enumerate(parts)])
+
+
+def _timed(jobs: list[Job]) -> list[Job]:
+    """Those with the most work behind them will start first. Each needs only jobs with lower numbers."""
+    behind_s = [0.0] * len(jobs)
+    for job in reversed(jobs):
+        behind_s[job.number] += job.needs.seconds
+        for _, earlier in job.after:
+            behind_s[earlier] = max(behind_s[earlier], behind_s[job.number])
+    return [job.model_copy(update={"seconds_to_end": behind_s[job.number]}) for job in jobs]
 
 
 def _divided(steps: list[Step], longest_s: float) -> Iterator[list[Step]]:
