@@ -2,7 +2,9 @@
 
 import json
 import shlex
+import shutil
 from contextlib import chdir
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -283,3 +285,22 @@ def test_snakemake_runs_the_search_and_detect_repeats_it_whatever_the_seed(searc
         cli(*shlex.split(flip["command"].replace("CLIP", f"audio/{flip['id']}"))[1:])
         cli("detect", "flipped.wav", "--detector", "mine", "--json")
     assert json.loads(capsys.readouterr().out)[0]["score"] == pytest.approx(flip["score"], abs=1e-5)
+
+
+@pytest.mark.slow
+def test_dvc_searches_an_enhanced_detector_and_keeps_the_search(searched, tmp_path):
+    (searched.root / "clean_up.py").write_text(
+        "def soften(audio):\n    return (audio + audio[[0, *range(len(audio) - 1)]]) / 2"
+    )
+    searched.params["detectors"]["mine"]["enhance"] = "clean_up.py:soften"
+    searched.save()
+    direct = measure({"mine": searched.params["detectors"]["mine"]}, {"calls": "audio"}, search={"queries": 4}, **QUICK)
+    dvc = partial(searched.call, "dvc", DVC_SITE_CACHE_DIR=str(tmp_path / "site"))
+    searched.call("git", "init", "--quiet")
+    dvc("repro")
+    assert len(direct.search_clips)
+    assert_frame_equal(load_results("results").search_clips, direct.search_clips, abs_tol=1e-5)
+    stored = searched.stored().keys()
+    shutil.rmtree("data/scores")
+    dvc("checkout", "--force")
+    assert searched.stored().keys() == stored
