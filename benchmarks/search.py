@@ -1,8 +1,9 @@
 """The search against random chains, on the detectors of a project that has been run.
 
-    python -m benchmarks.search PROJECT [--detector NAME] [--queries N] [--clips N] [--after-grid]
+    python -m benchmarks.search PROJECT [--detector NAME] [--queries N] [--clips N] [--seeds N] [--without-grid]
 
-Both draw on the same chains, and neither spends a query on one that sounds too bad.
+Both start from the clips that the grid left, as a run does. They draw on the same chains, and neither spends a
+query on one that sounds too bad.
 """
 
 import argparse
@@ -43,8 +44,9 @@ def standing(rows, paths, rate, most):
             yield Target(clip, label == "genuine", grid)
 
 
-def queries_to_flip(name, search, targets):
-    started, findings = time.process_time(), list(search.findings(targets))
+def queries_to_flip(name, search, targets, seed_count):
+    started = time.process_time()
+    findings = [found for seed in range(seed_count) for found in replace(search, seed=seed).findings(targets)]
     each_ms = 1000 * (time.process_time() - started) / sum(finding.queries for finding in findings)
     needed = sorted(finding.queries for finding in findings if finding.is_flipped)
     print(f"  {name} ({each_ms:.0f} ms of CPU time a query): {needed}", flush=True)
@@ -56,14 +58,14 @@ def compare(name, given):
     corpus = params.tested_corpora[0]
     paths = dict(deployed.plan.manifests[corpus].split("test")["id", "path"].rows())
     rows, rate = results.clips.filter(corpus=corpus, detector=name), condition_rate(deployed.detector.sample_rate)
-    targets = list(standing(rows if given.after_grid else rows.filter(condition="clean"), paths, rate, given.clips))
+    targets = list(standing(rows.filter(condition="clean") if given.without_grid else rows, paths, rate, given.clips))
     threshold = results.detectors.filter(corpus=corpus, detector=name)["threshold"].item()
-    grid = chains_among(params.recipes_of(corpus)) if given.after_grid else {}
-    search = Search(deployed.detector, threshold, given.queries, given.seed, grid)
-    print(f"{name}: the queries that each flipped clip took, of {len(targets)} clips")
-    by_chance = queries_to_flip("random chains", replace(search, choose=random_chains, grid={}), targets)
-    by_search = queries_to_flip("the search", replace(search, queries=given.queries // 2), targets)
-    for count in sorted({len(by_chance) * quarters // 4 for quarters in (2, 3, 4)} - {0}):
+    grid = {} if given.without_grid else chains_among(params.recipes_of(corpus))
+    search = Search(deployed.detector, threshold, given.queries, 0, grid)
+    print(f"{name}: the queries that each flipped clip took, of {len(targets)} clips with {given.seeds} seeds")
+    by_chance = queries_to_flip("random chains", replace(search, choose=random_chains, grid={}), targets, given.seeds)
+    by_search = queries_to_flip("the search", replace(search, queries=given.queries // 2), targets, given.seeds)
+    for count in sorted({len(by_chance) * quarters // 4 for quarters in (1, 2, 3, 4)} - {0}):
         needed = by_search[count - 1] if count <= len(by_search) else f"over {given.queries // 2}"
         print(f"  To flip {count}, random chains need {by_chance[count - 1]} queries and the search {needed}.")
 
@@ -74,8 +76,8 @@ def main():
     parser.add_argument("--detector", action="append")
     parser.add_argument("--queries", type=int, default=100, help="for random chains; the search gets half")
     parser.add_argument("--clips", type=int, default=16, help="of each class")
-    parser.add_argument("--after-grid", action="store_true", help="learn from the grid, on the clips that it left")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--without-grid", action="store_true", help="on all clips, knowing only their clean scores")
+    parser.add_argument("--seeds", type=int, default=1, help="how often each clip is searched")
     given = parser.parse_args()
     with chdir(given.project):
         for name in given.detector or read_params(PARAMS).detectors:

@@ -87,3 +87,12 @@ def test_detect_takes_a_threshold_on_the_detectors_own_scale(project, capsys):
         assert json.loads(capsys.readouterr().out)[0]["verdict"] == verdict
     with pytest.raises(SystemExit, match="between 0 and 1"):
         cli(*words, "--threshold", 2)
+
+
+def test_measure_leaves_a_projects_results_alone(project):
+    project.params["corruptions"] = {}
+    project.build(report=True)
+    before = project.results()
+    with pytest.raises(SystemExit, match=r"results of a project.*--results"):
+        cli("measure", "audio", "--detector", "brightness.py:load", "--with", "gain:-6")
+    assert project.results().equals(before)

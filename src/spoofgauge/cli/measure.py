@@ -8,12 +8,14 @@ from spoofgauge.corruptions.recipe import make_recipe
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.measuring import Measuring
 from spoofgauge.process_tuning import reuse_freed_memory
-from spoofgauge.report.names import planned_files
+from spoofgauge.report.names import CURVES_FOLDER, RECORD, planned_files
 from spoofgauge.report.summary import print_summary
 from spoofgauge.storage.ownership import SharedFolder
 
 
 def measure(corpus: Path, detectors: list[str], chosen: list[str], results: Path, **settings: Any) -> None:
+    if (results / CURVES_FOLDER).is_dir() and (results / RECORD).is_file():  # only a project leaves both
+        raise SpoofgaugeError(f"{results} holds the results of a project. Name another folder with --results.")
     reuse_freed_memory()
     given = {name: value for name, value in settings.items() if value is not None}
     study = Measuring(detectors, corpus, given | ({"corruptions": _corruptions(chosen)} if chosen else {}))

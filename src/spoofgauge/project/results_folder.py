@@ -7,12 +7,11 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.project import paths
 from spoofgauge.project.params import Params
 from spoofgauge.project.upgrade.results import keep_copies, results_of_first_release
-from spoofgauge.report.names import planned_files
+from spoofgauge.report.names import CURVES_FOLDER, planned_files
 from spoofgauge.storage.files import key, read_json, safe_name, stamp, write_json
 from spoofgauge.storage.ownership import LEDGER, SharedFolder
 
 FORMAT_VERSION = 1
-CURVES_FOLDER = "training"
 
 
 def curves_name(detector: str) -> str:

@@ -10,6 +10,7 @@ from spoofgauge.study.settings import StudySettings
 RECORD, CLIPS, LATEX = "record.json", "clips.parquet", "tables/robustness.tex"
 AUDIO_GITIGNORE, CLIP_NAMES = "audio/.gitignore", "audio/clips.js"
 MISJUDGED, MISJUDGED_GITIGNORE = "mistakes/misjudged.csv", "mistakes/.gitignore"
+CURVES_FOLDER = "training"
 MOST_EXCERPTS = 400
 TABLES = {"metrics": "metrics.csv"} | {table: f"tables/{table}.csv" for table in rows.TABLES if table != "metrics"}
 DET_CURVES, SEARCH = "det_curves", "search_curves"
