@@ -98,6 +98,32 @@ def test_a_worse_detector_whose_scores_all_lie_higher_has_not_traded_an_error(se
     assert (found.passed, found.regressions.traded) == (False, [])
 
 
+def deployed(rescale, validation=lambda scores: scores):
+    rng = np.random.default_rng(0)
+    tested, held_out = (rescale(normal_scores(rng, each, 4)) for each in (100, 30))
+    detector = DetectorScores({"clean": tested}.copy, validation=LabelledScores(validation(held_out), classes(30)))
+    return results(study_of(classes(100), {"d": detector}, None, ["clean"]), deployment={"false_accept_rate": 0.05})
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        {"rescale": lambda scores: np.minimum(scores, -1)},
+        {"rescale": lambda scores: (scores > -1).astype(float)},
+        {"rescale": np.array, "validation": lambda scores: np.append(scores[:-1], 9)},
+    ],
+    ids=["saturated", "verdicts only", "one stray validation clip"],
+)
+def test_a_threshold_that_now_rejects_every_caller_is_no_trade(new):
+    found = deployed(**new).check(deployed(np.array))
+    assert [(each.error, each.new[each.error]) for each in found.regressions.worse] == [("miss_rate", 1)]
+
+
+def test_a_threshold_above_tied_scores_is_above_them_as_printed():
+    threshold = deployed(lambda scores: (scores > -1).astype(float)).thresholds["threshold_own_scale"].item()
+    assert 1 < float(f"{threshold:.4g}") < 1.01
+
+
 def test_a_flipped_bit_in_the_saved_scores_is_refused(tmp_path):
     results(missing(0)).save(tmp_path)
     content = bytearray((tmp_path / "clips.parquet").read_bytes())

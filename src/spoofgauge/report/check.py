@@ -66,7 +66,12 @@ def _requirement(each: Requirement) -> list[str]:
 
 def _regressions(found: Regressions) -> Iterator[str]:
     for heading, meaning, changes in (
-        ("Regressions", "These rose by more than chance on the same clips, allowing for their number.", found.worse),
+        (
+            "Regressions",
+            "These rose by more than chance on the same clips, allowing for their number. "
+            "The rates are at each run's fixed threshold, as in metrics.csv.",
+            found.worse,
+        ),
         (
             "Traded by the threshold",
             "These rose only as the threshold moved, within its uncertainty; more validation clips would steady it. "

@@ -17,6 +17,7 @@ from spoofgauge.metrics.rates import ONCE, Floats, measure
 from spoofgauge.study.settings import StudySettings
 
 FOLDS = 5
+_LEAST_MARGIN = 0.004
 Source = Literal[
     "user", "deployment validation", "deployment test", "validation", "training validation", "clean test", "even odds"
 ]
@@ -88,8 +89,11 @@ class LabelledScores:
         allowed = np.maximum(0, aim.rate * (curves[0].clips + 1) - 1)
         strictest = np.max([sign * curve.threshold_allowing(allowed) for curve in curves], axis=0)
         # Half-way on to the other class's next score costs no error here, and leaves a margin on new clips.
-        others = np.append(np.sort(sign * scores[:, ~is_held], axis=None), math.nan)
-        return np.asarray(sign * np.fmax(strictest, (strictest + others[np.searchsorted(others, strictest)]) / 2))
+        others = np.sort(sign * scores[:, ~is_held], axis=None)
+        # Beyond all scores, it must still differ from the last when it is printed and pasted.
+        beyond = strictest + _LEAST_MARGIN * np.maximum(1, abs(strictest))
+        following = np.append(others, math.nan)[np.searchsorted(others, strictest)]
+        return np.asarray(sign * (strictest + np.where(np.isnan(following), beyond, following)) / 2)
 
 
 @dataclass(frozen=True)

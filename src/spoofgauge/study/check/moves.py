@@ -11,6 +11,7 @@ from spoofgauge.study.results import Results
 from spoofgauge.study.rows import ThresholdRow, from_table
 
 THRESHOLDS_TRIED = 32
+MOST_TIED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,12 @@ def move_of(new: Results, old: Results, pair: Pair) -> Move:
     if lows.max() > highs.min():
         return Move(now[0], before[0])
     places = np.linspace(lows.min(), highs.max(), THRESHOLDS_TRIED, dtype=int)
-    return Move(now[0], before[0], *(scale.take(places, mode="clip") for scale in scales))
+    twins = [np.append(scale, np.inf)[places] for scale in scales]
+    # No threshold divides tied scores, so among many of them there are no equally strict twins to compare.
+    most_tied = max(MOST_TIED_SHARE * len(scales[0]), len(pair.conditions))
+    if any((places - scale.searchsorted(its)).max() > most_tied for scale, its in zip(scales, twins, strict=True)):
+        return Move(now[0], before[0])
+    return Move(now[0], before[0], *twins)
 
 
 def _thresholds(run: Results, side: Side) -> list[ThresholdRow]:

@@ -17,6 +17,8 @@ from spoofgauge.study.check.matching import Matching, Pair, Side
 from spoofgauge.study.check.moves import Move, move_of
 from spoofgauge.study.results import Results
 
+LARGEST_TRADE = 0.3  # users would feel a larger rise as a regression, whatever moved the threshold
+
 
 @dataclass(frozen=True)
 class Change:
@@ -25,6 +27,10 @@ class Change:
     error: Error
     old: dict[Error, float]  # both errors, at each run's own threshold
     new: dict[Error, float]
+
+    @property
+    def rise(self) -> float:
+        return self.new[self.error] - self.old[self.error]
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,8 @@ def find_regressions(new: Results, old: Results, matching: Matching) -> Regressi
             alike.append(at_alike)
     rose, rose_when_alike = (chance_of_rises(_side_by_side(columns)) < TAIL for columns in (own, alike))
     harmed = {(change.side, change.condition) for change in compress(changes, rose_when_alike)}
-    stays = [(change.side, change.condition) in harmed for change in changes]
-    by_size = sorted(
-        range(len(changes)), key=lambda n: changes[n].old[changes[n].error] - changes[n].new[changes[n].error]
-    )
+    stays = [(change.side, change.condition) in harmed or change.rise > LARGEST_TRADE for change in changes]
+    by_size = sorted(range(len(changes)), key=lambda n: -changes[n].rise)
     units = (pair.clips.group_by("label").agg(pl.col("unit").n_unique())["unit"] for pair in matching.pairs)
     return Regressions(
         worse=[changes[n] for n in by_size if rose[n] and stays[n]],
