@@ -47,6 +47,50 @@ def test_only_what_a_change_touches_is_pending(project):
     assert project.pending() == {"corrupt": 3, "assess": 3, "score": 8}
 
 
+SCALED = """
+import numpy as np
+from pathlib import Path
+
+def load():
+    return lambda batch: eval(Path(__file__).with_name("formula.txt").read_text(), {"np": np, "s": batch.std(axis=1)})
+"""
+
+
+def with_formula(project, name, formula):
+    (project.root / name).mkdir(exist_ok=True)
+    (project.root / name / "scaled.py").write_text(SCALED)
+    (project.root / name / "formula.txt").write_text(formula)
+    project.params["detectors"][name] = {"python": f"{name}/scaled.py:load"}
+
+
+def scores_of(project, name):
+    return project.found.clips.filter(detector=name)["score"]
+
+
+def test_copies_of_one_script_keep_their_own_models_also_where_one_is_absent(project):
+    project.params |= {"corruptions": {}, "detectors": {}}
+    with_formula(project, "old", "s")
+    with_formula(project, "new", "-s")
+    project.build()
+    old = scores_of(project, "old")
+    assert (old.min() > 0, scores_of(project, "new").equals(-old)) == (True, True)
+    shutil.rmtree("old")
+    with_formula(project, "new", "-2 * s")
+    for _ in range(2):
+        project.build()
+        assert (scores_of(project, "old").equals(old), scores_of(project, "new").equals(-2 * old)) == (True, True)
+
+
+def test_a_setting_that_leaves_the_probes_alone_is_noticed(project):
+    project.params |= {"corruptions": {"gain": [-60]}, "detectors": {}}
+    with_formula(project, "mine", "s")
+    project.build()
+    assert scores_of(project, "mine").min() < 2e-4
+    with_formula(project, "mine", "np.maximum(s, 3e-4)")
+    project.build()
+    assert scores_of(project, "mine").min() > 2e-4
+
+
 def test_slow_levels_are_stored_one_by_one(project, monkeypatch):
     def stops_at_the_second(audio, sample_rate, levels, rng):
         if 40 in levels:

@@ -3,6 +3,7 @@
 import multiprocessing
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from spoofgauge.audio.samples import Audio
@@ -15,6 +16,7 @@ TIMEOUT_S = 600
 
 class IsolatedScorer:
     device = precision = UNKNOWN
+    files_read: Sequence[Path] = ()
 
     def __init__(self, name: str, load: Callable[[], Scorer], may_use_gpu: bool, timeout_s: float | None) -> None:
         """`load` is pickled, and called in the other process."""
@@ -59,5 +61,5 @@ class IsolatedScorer:
             raise
         if isinstance(answer, Exception):
             raise answer
-        scores, self.device, self.precision = answer
+        scores, self.device, self.precision, self.files_read = answer
         return scores

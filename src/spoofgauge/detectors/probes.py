@@ -17,6 +17,7 @@ from spoofgauge.detectors.detector import Detector, Named
 from spoofgauge.detectors.outputs import Scores
 from spoofgauge.detectors.window import Window
 from spoofgauge.errors import SpoofgaugeError
+from spoofgauge.storage.files import digest_file
 
 SPEECH = Path(__file__).with_name("probes.flac")  # four excerpts of the demo corpus, credited with it
 _EXCERPTS = 4
@@ -52,10 +53,13 @@ class Behaviour(BaseModel):
     noise: float  # the most that a score moved when it was made again
     seconds_per_window: float  # for a command, with a share of its start-up
     is_random: bool = False
+    files: tuple[str, ...] | None = None  # the digests of the small files that it read; earlier records have none
 
     def matches(self, other: "Behaviour") -> bool:
         """Whether both come from one model. In doubt it says no, which costs only time."""
         if len(self.scores) != len(other.scores):
+            return False
+        if None not in (self.files, other.files) and self.files != other.files:
             return False
         noise = max(self.noise, other.noise)
         if self.is_random and other.is_random and noise == 0:
@@ -96,7 +100,10 @@ def probe(detector: Detector) -> Behaviour:
             "treat each row alone. If that is intended, set `random: true`."
         )
     noise = max(again.max(), elsewhere.max() if detector.is_random else 0)
-    return Behaviour(scores=scores.tolist(), noise=noise, seconds_per_window=seconds, is_random=detector.is_random)
+    files = tuple(sorted(map(digest_file, getattr(detector.scorer, "files_read", ()))))
+    return Behaviour(
+        scores=scores.tolist(), noise=noise, seconds_per_window=seconds, is_random=detector.is_random, files=files
+    )
 
 
 def probe_windows(window: Window) -> list[Named]:

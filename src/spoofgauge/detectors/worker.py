@@ -1,15 +1,17 @@
-"""The process of an isolated scorer. It answers each request with an exception, or with (scores, device, precision)."""
+"""The process of an isolated scorer. It answers each request with an exception, or with scores and what made them."""
 
 import contextlib
 import os
 import sys
 from multiprocessing.connection import Connection
 
+from spoofgauge.detectors.opened_files import OpenedFiles
 from spoofgauge.detectors.scorer import Scorer, ScorerFailed, UnusableCard, failure_from
 
 
 def serve(connection: Connection) -> None:
     scorer: Scorer | None = None
+    opened = OpenedFiles()
     while True:
         request = connection.recv()
         answer: object
@@ -18,7 +20,7 @@ def serve(connection: Connection) -> None:
                 scorer, scores = request(), None
             else:
                 scores = scorer(request)
-            answer = scores, scorer.device, scorer.precision
+            answer = scores, scorer.device, scorer.precision, opened.only_read()
         except (ScorerFailed, UnusableCard) as error:
             answer = error
         except Exception as error:

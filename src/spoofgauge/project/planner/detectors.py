@@ -114,7 +114,8 @@ def plan_detector(
     if settings.is_own_code():
         planned.probed = probed or Probed()
         behaviour = planned.probed.behaviour
-        planned.model = models.behaving_as(content, behaviour) if behaviour else models.latest(content) or UNPROBED
+        known = models.behaving_as(content, behaviour) if behaviour else models.latest(content, planned.inputs)
+        planned.model = known or UNPROBED
         if planned.probed.is_absent:
             planned.absence = planned.probed.fault
     return planned

@@ -65,6 +65,8 @@ class Project:
         for detector in plan.detectors.values():
             if detector.model and (detector.training or detector.probed.behaviour):
                 self.models.note(detector.key, detector.model)
+            if detector.model and detector.model.behaviour and (detector.probed.behaviour or detector.absence):
+                self.models.note_for_inputs(detector.key, detector.inputs, detector.model)
         self.identities.save()
         self.models.save()
 

@@ -56,7 +56,7 @@ class MissingWork:
         self._for_training: set[Grid] = set()
         detectors = self.plan.detectors.values() if self.goal.scores_any else ()
         # Detectors that differ only in name share their work.
-        self._working = list({detector.key: detector for detector in reversed(list(detectors))}.values())
+        self._working = list({(d.key, d.model and d.model.id): d for d in reversed(list(detectors))}.values())
         for detector in self._working:
             if detector.probed.fault and not detector.absence:
                 self.faults[detector.name] = detector.probed.fault
