@@ -61,7 +61,7 @@ def main():
         Path("params.yaml").write_text(PARAMS)
         baseline_s = script_cpu_s(files, checkpoints)
         levels = [f"--with={name}:{','.join(map(str, levels))}" for name, levels in CORRUPTIONS.items()]
-        for words in (["run"], ["measure", "audio", "--detector", "aasist", *levels]):
+        for words in (["run"], ["measure", "audio", "--detector", "aasist", "--results", "measured", *levels]):
             started, variables = cpu_seconds(), os.environ | {"SPOOFGAUGE_WEIGHTS": str(checkpoints)}
             subprocess.run([SPOOFGAUGE, *words], env=variables, capture_output=True, check=True)
             show(f"spoofgauge {words[0]}", baseline_s, cpu_seconds() - started)
