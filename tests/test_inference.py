@@ -1,7 +1,11 @@
 """The quick layers on a processor, against torch's own."""
 
 import copy
+import os
+import subprocess
+import sys
 
+import numba
 import numpy as np
 import pytest
 import torch
@@ -10,10 +14,11 @@ from transformers.models.wav2vec2.modeling_wav2vec2 import Wav2Vec2Config, Wav2V
 
 from spoofgauge.models import inference
 from spoofgauge.models.cpu import attention, stand_in_for
+from spoofgauge.models.cpu.block import SELU_SCALE, UNIT, elu
 from spoofgauge.models.cpu.learning import quick_linear_layers
-from spoofgauge.models.cpu.product import HAS_BFLOAT16
-from spoofgauge.models.cpu.winograd import selu
+from spoofgauge.models.cpu.vectors import HAS_BFLOAT16, LANES, load, store
 from spoofgauge.models.inference import Inference, accelerate
+from spoofgauge.models.networks.front_ends import SincBank
 from spoofgauge.models.networks.residual import ResidualBlock
 from spoofgauge.models.plain_attention import PlainAttention
 
@@ -36,7 +41,15 @@ def three_threads():
 
 @pytest.mark.parametrize(
     ("inputs", "outputs", "bands", "steps"),
-    [(1, 32, 23, 100), (32, 32, 23, 3), (32, 64, 24, 41), (64, 64, 1, 8), (32, 24, 11, 30), (24, 24, 23, 7)],
+    [
+        (1, 32, 23, 100),
+        (1, 32, 24, 9),
+        (32, 32, 23, 3),
+        (32, 64, 24, 41),
+        (64, 64, 1, 8),
+        (32, 24, 11, 30),
+        (24, 24, 23, 7),
+    ],
 )
 def test_the_fused_block_equals_torchs_and_keeps_nan_to_its_clip(capsys, three_threads, inputs, outputs, bands, steps):
     torch.manual_seed(0)
@@ -51,9 +64,35 @@ def test_the_fused_block_equals_torchs_and_keeps_nan_to_its_clip(capsys, three_t
 
 
 def test_the_quick_selu_equals_torchs_and_keeps_nan():
-    values = np.append(np.linspace(-40, 5, 10_001), np.nan).astype(np.float32)
-    expected = torch.selu(torch.tensor(values)).numpy()
-    np.testing.assert_allclose(list(map(selu, values)), expected, atol=3e-6)
+    @numba.njit
+    def in_place(rows):
+        for row in range(len(rows)):
+            store(rows, row, 0, elu(load(rows, row, 0)))
+        return rows
+
+    values = np.append(np.linspace(-100, 5, 1000 * LANES - 3), [np.nan, -np.inf, np.inf]).astype(np.float32)
+    found = SELU_SCALE * UNIT * in_place(values.reshape(-1, LANES) / UNIT).ravel()
+    np.testing.assert_allclose(found, torch.selu(torch.tensor(values)).numpy(), atol=1e-6)
+
+
+@pytest.mark.parametrize("samples", [131, 223, 224, 8000, 8001, 8002])
+def test_the_quick_sinc_filters_equal_the_plain_ones_and_keep_nan_to_its_clip(capsys, three_threads, samples):
+    torch.manual_seed(0)
+    bank, x = SincBank(70, taps=129, pooled_bands=3), torch.randn(3, samples)
+    x[2, 130] = torch.nan
+    result = quick(bank)(x)
+    torch.testing.assert_close(result[:2], bank(x)[:2], atol=1e-6, rtol=0)
+    assert result[2].isnan().any()
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(LANES < 16, reason="the other tests already run without AVX-512 here")
+def test_the_kernels_are_right_without_avx_512(tmp_path):
+    older = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma", "NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "pytest", __file__, "-k", "keeps_nan or keep_nan", "-p", "no:cacheprovider"]
+    done = subprocess.run(command, env=os.environ | older, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
 
 
 @pytest.mark.skipif(not HAS_BFLOAT16, reason="this processor has no AVX-512 BF16")

@@ -8,7 +8,7 @@ from spoofgauge import load_detector
 from spoofgauge.detectors import checkpoints
 from spoofgauge.detectors.kinds.architecture import ArchitectureSettings
 from spoofgauge.models import cpu
-from spoofgauge.models.cpu.product import HAS_BFLOAT16
+from spoofgauge.models.cpu.vectors import HAS_BFLOAT16
 from tests.support.models import SMALL, small_model
 from tests.support.signals import noise
 

@@ -18,3 +18,8 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):  # if neither can be written, each process compiles for itself
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel that must become one with its caller, to share its registers and constants."""
+    return cast(Function, numba.njit(fastmath=_FAST_MATH, error_model="numpy", forceinline=True)(function))

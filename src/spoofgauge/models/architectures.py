@@ -47,11 +47,11 @@ ARCHITECTURES = {
     "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, (105, 50), 1, 0.09, 0.001),
     "rawnet2": Architecture("rawnet2:RawNet2", _RAW, (30, 17), 64, 0.014, 0.0002),
     "rawgat_st": Architecture(
-        "rawgat_st:RawGatSt", replace(_RAW, batch_size=32), (1000, 450), 1, 0.14, 0.002, (63_551, 65_737)
+        "rawgat_st:RawGatSt", replace(_RAW, batch_size=32), (1000, 450), 4, 0.1, 0.002, (63_551, 65_737)
     ),
-    "aasist": Architecture("aasist:Aasist", replace(_RAW, batch_size=64), (520, 410), 1, 0.08, 0.001),
+    "aasist": Architecture("aasist:Aasist", replace(_RAW, batch_size=64), (520, 410), 4, 0.06, 0.001),
     "aasist_l": Architecture(
-        "aasist:AasistL", replace(_RAW, batch_size=24, epochs=100, genuine_weight=0.9), (450, 410), 1, 0.065, 0.001
+        "aasist:AasistL", replace(_RAW, batch_size=24, epochs=100, genuine_weight=0.9), (450, 410), 4, 0.05, 0.001
     ),
     "wav2vec2": Architecture(
         _FOUNDATION, _FINE_TUNE, (900, 130), 4, 0.65, 0.004, backbone="facebook/wav2vec2-large-960h"

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from spoofgauge.models.cpu import compiled, packed, wav2vec
+from spoofgauge.models.networks.front_ends import SincBank
 from spoofgauge.models.networks.residual import ResidualBlock
 from spoofgauge.models.plain_attention import PlainAttention
 
@@ -18,7 +19,9 @@ def stand_in_for(layer: nn.Module) -> Any:
     if not (torch.backends.mkldnn.is_available() and platform.machine() == "x86_64"):
         return None
     if type(layer) is ResidualBlock and isinstance(layer.conv1, nn.Conv2d):
-        return compiled.ImageBlock
+        return compiled.image_block
+    if type(layer) is SincBank and layer.pooled_bands == 3:
+        return compiled.sinc_bank
     if type(layer) is PlainAttention:
         return compiled.plain_attention
     if type(layer) is nn.Linear and layer.weight.numel() >= SMALLEST_PACKED_LINEAR:

@@ -9,32 +9,58 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spoofgauge.models.networks.residual import ResidualBlock
+from spoofgauge.models.networks.front_ends import SincBank
 
 
-class ImageBlock:
-    def __init__(self, block: ResidualBlock, dtype: torch.dtype) -> None:
-        from spoofgauge.models.cpu import product, winograd
+def image_block(layer: Any, dtype: torch.dtype) -> Any:
+    from spoofgauge.models.cpu import block, vectors
 
-        self.kernels, self.outputs = winograd, block.outputs
-        layers: list[Any] = [block.conv1, block.conv2, block.conv_downsample]
-        reduced = dtype == torch.bfloat16 and product.HAS_BFLOAT16
-        self.layers = [one and winograd.prepare(one.weight.numpy(), one.bias.numpy(), reduced) for one in layers]
+    reduced, outputs = dtype == torch.bfloat16 and vectors.HAS_BFLOAT16, block.padded_channels(layer.outputs)
+    # The filters around the activation take over its scale and its unit.
+    first = block.prepare(layer.conv1.weight.numpy() / block.UNIT, reduced)
+    second = block.prepare(layer.conv2.weight.numpy() * block.UNIT * block.SELU_SCALE, reduced)
+    skip = layer.conv_downsample
+    widen = skip and block.prepare(skip.weight.numpy(), reduced)
+    both = torch.stack([layer.conv1.bias / block.UNIT, layer.conv2.bias + (skip.bias if skip else 0)])
+    biases = nn.functional.pad(both, (0, outputs - layer.outputs)).numpy()
 
-    def __call__(self, x: Tensor) -> Tensor:
+    def forward(x: Tensor) -> Tensor:
         batch, channels, bands, steps = x.shape
         images = x.float().permute(0, 3, 2, 1)
-        if extra := self.kernels.padded_channels(channels) - channels:
+        if extra := block.padded_channels(channels) - channels:
             images = nn.functional.pad(images, (0, extra))
-        out = torch.empty(batch, steps // 3, bands, self.kernels.padded_channels(self.outputs), dtype=torch.float32)
+        out = torch.empty(batch, steps // 3, bands, outputs, dtype=torch.float32)
         edges = np.linspace(0, steps // 3, torch.get_num_threads() + 1, dtype=int)
         pieces = [
-            (image, *self.layers, its_out[start:end], start)
-            for image, its_out in zip(images.contiguous().numpy(), out.numpy(), strict=True)
+            (image, first, second, widen, biases, its_out[start:end], start)
+            for image, its_out in zip(images.flatten(2).numpy(), out.flatten(2).numpy(), strict=True)
             for start, end in pairwise(edges)
         ]
-        _in_threads(self.kernels.residual_block, pieces)
-        return out[..., : self.outputs].permute(0, 3, 2, 1)
+        _in_threads(block.residual_block, pieces)
+        return out[..., : layer.outputs].permute(0, 3, 2, 1)
+
+    return forward
+
+
+def sinc_bank(layer: Any, dtype: torch.dtype) -> Any:
+    from spoofgauge.models.cpu import product, sinc
+
+    whole = torch.fft.irfft(torch.view_as_complex(layer.spectra.double()))[:, : layer.taps]
+    filters = sinc.prepare(whole.float().numpy())
+
+    def forward(waveforms: Tensor) -> Tensor:
+        steps = (waveforms.shape[1] - layer.taps + 1) // 3
+        if steps < product.COLUMNS:
+            return SincBank.forward(layer, waveforms)
+        thirds = nn.functional.pad(waveforms, (0, -waveforms.shape[1] % 3)).unflatten(1, (-1, 3)).mT.contiguous()
+        out = torch.empty(len(waveforms), len(whole) // 3, steps, dtype=torch.float32)
+        starts = np.minimum(np.arange(0, steps, product.COLUMNS), steps - product.COLUMNS)
+        shares = np.array_split(starts, torch.get_num_threads())
+        clips = zip(thirds.numpy(), out.numpy(), strict=True)
+        _in_threads(sinc.filter_and_pool, [(clip, filters, into, some) for clip, into in clips for some in shares])
+        return out
+
+    return forward
 
 
 def plain_attention(layer: nn.Module, dtype: torch.dtype) -> Any:

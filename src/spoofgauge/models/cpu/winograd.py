@@ -1,146 +1,74 @@
-"""A whole residual block of AASIST or RawGAT-ST in one kernel, three time steps at a time, within the core's cache.
+"""Convolutions of 2 bands by 3 steps, for three steps at a time, with 15 products for every 36 of the plain way.
 
-Winograd's F(3, 3), at the points 0, 1, -1, 2 and infinity, gets three outputs of three taps from five products instead
-of nine. Those three are also what the block pools. Images are (time, bands, channels).
+In time, Winograd's F(3, 3) turns five steps into five points (0, 1, -1, 2 and infinity), with one product each.
+Across bands, two neighbouring outputs share a product. For the bands x, y, z and the filter's rows v, w:
+
+    x v + y w = y (v + w) + (x - y) v        y v + z w = y (v + w) - (y - z) w
+
+So `points` has ten rows: five of the bands' values, and five of their differences from the next band.
+A row holds all channels of one band, then those of the next.
 """
 
 import numpy as np
 
-from spoofgauge.jit import kernel
-from spoofgauge.models.cpu.product import (
-    COLUMNS,
-    ROWS,
-    Factors,
-    Values,
-    as_factor,
-    as_right,
-    exponential,
-    multiply,
-    zeros,
-)
+from spoofgauge.jit import inlined
+from spoofgauge.models.cpu.product import COLUMNS, ROWS, as_right, multiply
+from spoofgauge.models.cpu.vectors import Factors, Values, Vector, at, load, store
 
-Layer = tuple[Factors, Values]  # filters and bias, from `prepare`
-Scalar = np.float32
+Vectors = tuple[Vector, ...]
 
-TAPS_TO_POINTS = np.array([[3, 0, 0], [-3, -3, -3], [-1, 1, -1], [1, 2, 4], [0, 0, 6]]) / 6
-SCALE, SCALED_ALPHA = np.float32(1.0507009873554805), np.float32(1.7580993408473766)  # of SELU
-ZERO, TWO, FOUR = np.float32(0), np.float32(2), np.float32(4)
+_TAPS_TO_POINTS = np.array([[3, 0, 0], [-3, -3, -3], [-1, 1, -1], [1, 2, 4], [0, 0, 6]]) / 6
+_ROWS_TO_TERMS = {1: [[1]], 2: [[1, 1], [1, 0], [0, -1]]}
 
 
-def prepare(weight: Values, bias: Values, in_bfloat16: bool) -> Layer:
-    """From torch's (outputs, inputs, bands, 3). Both numbers of channels are padded as `padded_channels` says."""
-    extra = [(0, padded_channels(count) - count) for count in weight.shape[:2]]
-    points = np.einsum("pt,oibt->pbio", TAPS_TO_POINTS, np.pad(weight, [*extra, (0, 0), (0, 0)]))
-    filters = as_right(points.reshape(5, -1, points.shape[-1]), in_bfloat16 and weight.shape[1] > 1)
-    return filters, np.pad(bias, extra[0])
+def prepare(weight: Values, in_bfloat16: bool) -> Factors:
+    """From torch's (outputs, inputs, 1 or 2 bands, 3 steps)."""
+    terms = np.einsum("pt,kb,oibt->pkio", _TAPS_TO_POINTS, _ROWS_TO_TERMS[weight.shape[2]], weight)
+    return as_right(terms.reshape(-1, *terms.shape[2:]), in_bfloat16)
 
 
-def padded_channels(count: int) -> int:
-    return count if count == 1 else count + -count % COLUMNS
+@inlined
+def to_points(a: Vector, b: Vector, c: Vector, d: Vector, e: Vector) -> Vectors:
+    odd, fall = d - b, b - c
+    return 2 * (a - c) + odd, odd - b - c, d - c + 2 * fall, odd, e - c - 2 * odd
 
 
-@kernel
-def residual_block(image: Values, first: Layer, second: Layer, widen: Layer | None, out: Values, start: int) -> None:
-    """Fill `out` with the block's pooled steps from `start` on. Without `widen`, the skip is the image itself."""
-    steps, bands, inputs = image.shape
-    outputs = out.shape[2]
-    rows = (bands + ROWS) // ROWS * ROWS  # the hidden layer has one band more
-    heard, hidden = zeros(5, (rows + 1) * inputs, first[0].dtype), zeros(5, (rows + 1) * outputs, second[0].dtype)
-    products, widened = zeros(5, rows * outputs, np.float32), zeros(5, rows * outputs, np.float32)
-    biases, last_two = zeros(2, rows * outputs, np.float32), zeros(2, rows * outputs, np.float32)
-    for row in range(rows):
-        biases[0].reshape(rows, outputs)[row] = first[1]
-        biases[1].reshape(rows, outputs)[row] = second[1] if widen is None else second[1] + widen[1]
-    flat = image.reshape(steps, -1)
-    for pooled in range(start - 1, start + len(out)):  # the first pass only fills `last_two`
-        now = 3 * pooled
-        _transform(_five_steps(flat, now), heard, inputs)  # after a band of padding
-        _multiply(heard, inputs, first[0], products)
-        _activate(products, biases[0], last_two, now + 1, steps, hidden)
-        if pooled < start:
-            continue
-        _multiply(hidden, outputs, second[0], products)
-        if widen is None:
-            _pool(products, flat[now:], biases[1], out[pooled - start].reshape(-1))
-        else:
-            _transform(_five_steps(flat, now - 1), heard, inputs)
-            _multiply(heard, inputs, widen[0], widened, inputs)
-            _pool_two(products, widened, biases[1], out[pooled - start].reshape(-1))
-
-
-@kernel
-def _to_points(a: Scalar, b: Scalar, c: Scalar, d: Scalar, e: Scalar) -> tuple[Scalar, ...]:
-    odd = d - b
-    return TWO * (a - c) + odd, odd - b - c, d - c + TWO * (b - c), odd, e - c - TWO * odd
-
-
-@kernel
-def _from_points(products: Values, n: int) -> tuple[Scalar, ...]:
-    a, b, c, d, e = products[0, n], products[1, n], products[2, n], products[3, n], products[4, n]
-    return a + b + c + d, b - c + TWO * d, b + c + FOUR * d + e
-
-
-@kernel
-def _store(five: tuple[Scalar, ...], points: Factors, n: int | np.uint64) -> None:
+@inlined
+def keep(below: Vectors, here: Vectors, points: Factors, n: int, channels: int) -> None:
+    """Store the points of the band at `n`, and their difference from those of the band below."""
     for point in range(5):
-        points[point, n] = as_factor(five[point], points)
+        store(points, 5 + point, n - channels, below[point] - here[point])
+        store(points, point, n, here[point])
 
 
-@kernel
-def _five_steps(image: Values, first: int) -> Values:
-    """Those beyond the image's ends are zeros."""
-    if 0 <= first <= len(image) - 5:
-        return image[first : first + 5]
-    five = np.zeros((5, image.shape[1]), np.float32)
-    for step in range(max(first, 0), min(first + 5, len(image))):
-        for n in range(image.shape[1]):
-            five[step - first, n] = image[step, n]
-    return five
-
-
-@kernel
-def _transform(five: Values, points: Factors, margin: int) -> None:
-    for n in range(five.shape[1]):  # an index that could be negative would keep this from running in vectors
-        _store(_to_points(five[0, n], five[1, n], five[2, n], five[3, n], five[4, n]), points, np.uint64(margin + n))
-
-
-@kernel
-def _multiply(points: Factors, inputs: int, filters: Factors, products: Values, margin: int = 0) -> None:
-    outputs = filters.shape[1] * COLUMNS
+@inlined
+def convolve(points: Factors, inputs: int, filters: Factors, products: Values, outputs: int) -> None:
+    stride, out_stride = 2 * inputs, 2 * outputs
     for point in range(5):
-        for part in range(filters.shape[1]):
-            for row in range(0, products.shape[1] // outputs, ROWS):
-                # A band and the next lie side by side, so both rows of a filter make one product.
-                target = products[point, row * outputs + part * COLUMNS :]
-                multiply(points[point, margin + row * inputs :], inputs, filters[point, part], target, outputs)
+        for column in range(0, outputs, COLUMNS):
+            for band in range(0, products.shape[1] // outputs, 2 * ROWS):
+                n, part, m = band * inputs, column * inputs, band * outputs + column
+                even, odd = at(products, point, m), at(products, point, m + outputs)
+                y, x_less_y = at(points, point, n + inputs), at(points, 5 + point, n)
+                y_less_z = at(points, 5 + point, n + inputs)
+                multiply(y, stride, at(filters, 3 * point, part), inputs, None, odd, out_stride)
+                multiply(x_less_y, stride, at(filters, 3 * point + 1, part), inputs, odd, even, out_stride)
+                multiply(y_less_z, stride, at(filters, 3 * point + 2, part), inputs, odd, odd, out_stride)
 
 
-@kernel
-def _activate(products: Values, bias: Values, last_two: Values, first: int, steps: int, points: Factors) -> None:
-    """The hidden layer's three steps from `first` join the two before. Those beyond the image's ends are zeros."""
-    has_c, has_d = np.float32(0 <= first < steps), np.float32(0 <= first + 1 < steps)
-    has_e = np.float32(0 <= first + 2 < steps)
-    for n in range(len(bias)):
-        c, d, e = _from_points(products, n)
-        c, d, e = has_c * selu(c + bias[n]), has_d * selu(d + bias[n]), has_e * selu(e + bias[n])
-        _store(_to_points(last_two[0, n], last_two[1, n], c, d, e), points, n)
-        last_two[0, n], last_two[1, n] = d, e
+@inlined
+def add_from_one_band(points: Factors, inputs: int, filters: Factors, products: Values, outputs: int) -> None:
+    """A filter of one row, on the bands from the second on."""
+    for point in range(5):
+        for column in range(0, outputs, COLUMNS):
+            for band in range(0, products.shape[1] // outputs, ROWS):
+                left, sums = at(points, point, (band + 1) * inputs), at(products, point, band * outputs + column)
+                multiply(left, inputs, at(filters, point, column * inputs), inputs, sums, sums, outputs)
 
 
-@kernel
-def selu(value: Scalar) -> Scalar:
-    return SCALE * value if value > ZERO else SCALED_ALPHA * exponential(value) - SCALED_ALPHA
-
-
-@kernel
-def _pool(products: Values, skip: Values, bias: Values, out: Values) -> None:
-    for n in range(len(out)):
-        a, b, c = _from_points(products, n)
-        out[n] = np.maximum(np.maximum(a + skip[0, n], b + skip[1, n]), c + skip[2, n]) + bias[n]
-
-
-@kernel
-def _pool_two(products: Values, widened: Values, bias: Values, out: Values) -> None:
-    for n in range(len(out)):
-        (a, b, c), (d, e, f) = _from_points(products, n), _from_points(widened, n)
-        out[n] = np.maximum(np.maximum(a + d, b + e), c + f) + bias[n]
+@inlined
+def from_points(products: Values, n: int, bias: Vector) -> Vectors:
+    """The three steps. Each of them has the second point once, so that one takes the bias."""
+    a, b, c = load(products, 0, n), load(products, 1, n) + bias, load(products, 2, n)
+    d, e = load(products, 3, n), load(products, 4, n)
+    return b + c + (a + d), b - c + 2 * d, b + c + (4 * d + e)
