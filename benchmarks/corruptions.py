@@ -17,7 +17,7 @@ from benchmarks.timing import clips, compare, least_cpu_s, show, speech_files
 from spoofgauge import Augment, corrupt, load_audio
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
 from spoofgauge.corruptions.noise import BABBLE
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.parsing import make_recipe
 from spoofgauge.storage import shards
 from spoofgauge.study.settings import DEFAULT_CORRUPTIONS
 

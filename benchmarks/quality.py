@@ -7,7 +7,7 @@ from visqol import VisqolApi
 
 from benchmarks.timing import clips, compare
 from spoofgauge import visqol
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.parsing import make_recipe
 
 
 def main():

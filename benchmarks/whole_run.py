@@ -15,7 +15,7 @@ from benchmarks.networks import make
 from benchmarks.scoring import export, exported, onnx_runtime
 from benchmarks.timing import SPOOFGAUGE, cpu_seconds, show, speech_files
 from spoofgauge import load_audio
-from spoofgauge.corruptions.recipe import make_recipes
+from spoofgauge.corruptions.parsing import make_recipes
 
 CLIPS, WINDOW_SAMPLES = 40, 64_600
 CORRUPTIONS = {

@@ -9,7 +9,7 @@ from PIL import Image
 
 from spoofgauge import corrupt, load_audio
 from spoofgauge.audio.samples import SAMPLE_RATE
-from spoofgauge.corruptions.recipe import parse_step
+from spoofgauge.corruptions.parsing import parse_step
 from spoofgauge.storage.audio_files import save_audio
 
 CLIP = "data/demo/real/en-agent-pass.wav"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from spoofgauge import SpoofgaugeError, corrupt
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
-from spoofgauge.corruptions.recipe import make_recipe, make_recipes
+from spoofgauge.corruptions.parsing import make_recipe, make_recipes
 from tests.support.optional import runnable
 from tests.support.properties import CASES, check_properties, hard_clip
 from tests.support.signals import DEMO, level_db, noise, snr_db, spectrum_db

@@ -11,7 +11,7 @@ from spoofgauge import SpoofgaugeError, corrupt, visqol
 from spoofgauge.audio.samples import resample
 from spoofgauge.corruptions import neural
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.parsing import make_recipe
 from spoofgauge.storage import weights
 from tests.support.models import needs_model, publish_codec, small_model
 from tests.support.properties import CASES, check_properties, hard_clip

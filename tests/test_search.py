@@ -14,9 +14,9 @@ from polars.testing import assert_frame_equal
 from ruamel.yaml import YAML
 
 from spoofgauge import Augment, Clip, SpoofgaugeError, corrupt, load_audio, load_detector, load_results, measure
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.parsing import make_recipe
 from spoofgauge.project.tasks import search as task
-from spoofgauge.study.rows import from_table
+from spoofgauge.study.columns import from_table
 from spoofgauge.study.search import chains, climbing
 from spoofgauge.study.search.listening import Listener
 from spoofgauge.study.search.records import Target, is_for_choosing

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from spoofgauge import SpoofgaugeError, load_audio, visqol
-from spoofgauge.corruptions.recipe import make_recipes
+from spoofgauge.corruptions.parsing import make_recipes
 from spoofgauge.corruptions.suites import SUITES, fingerprint
 from spoofgauge.report.corpus_results import by_corpus
 from spoofgauge.report.latex import latex_tables

@@ -7,7 +7,7 @@ from visqol import VisqolApi
 from spoofgauge import corrupt, load_audio, visqol
 from spoofgauge.audio.decoding import decode
 from spoofgauge.corruptions.catalogue import CORRUPTIONS
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.parsing import make_recipe
 from spoofgauge.jit import kernel
 from spoofgauge.quality.visqol import speech_visqol
 from tests.support.signals import DEMO, noise

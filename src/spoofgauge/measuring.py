@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from spoofgauge.corruptions.recipe import CLEAN, Recipe, require
+from spoofgauge.detectors import lineup
 from spoofgauge.detectors.detector import Detector
 from spoofgauge.detectors.kinds.base import Kind, OwnOutput
 from spoofgauge.detectors.kinds.live import LiveSettings
-from spoofgauge.detectors.loading import is_published, settings_for
 from spoofgauge.detectors.overlap import origins, overlap_notes
-from spoofgauge.detectors.probes import probe
 from spoofgauge.detectors.settings import KINDS
 from spoofgauge.errors import SpoofgaugeError, unknown
 from spoofgauge.parallel import usable_cores, worker_processes
-from spoofgauge.progress import bar, say
+from spoofgauge.progress import bar
 from spoofgauge.report.results import Results
 from spoofgauge.study.conditions import conditions_of
 from spoofgauge.study.in_process import Pass, made_again
@@ -35,7 +33,6 @@ from spoofgauge.study.thresholds import LabelledScores
 
 FEWEST_FOR_WORKERS = 300  # clips times conditions: fewer are done in the time that workers take to start
 _CHANGE_NO_RESULT = ("shard_size", "store_audio")  # of params.yaml
-_FOR_BASELINES_TOO = ("enhance", "batch_size", "threads", "gpu", "precision")
 
 
 def measure(model: Any, corpus: Any, **settings: Any) -> Results:
@@ -67,7 +64,7 @@ class Measuring:
             raise unknown("setting", name, sorted(known))
         self._given = {name: value for name, value in given.items() if name in StudySettings.model_fields}
         self.settings = StudySettings.check(self._given, "measure")
-        self._models = _each_described(_by_name(models), own)
+        self._models = lineup.described(models, own)
         require(self.settings.recipes.values())
         self.corpora = sources_of(corpus, self.settings.seed)
         if not (self._models and self.corpora):
@@ -78,7 +75,7 @@ class Measuring:
 
     def run(self) -> Results:
         with ExitStack() as stack:
-            detectors = {name: stack.enter_context(_opened(name, model)) for name, model in self._models.items()}
+            detectors = {name: stack.enter_context(lineup.opened(name, model)) for name, model in self._models.items()}
             measured = [self._measure(name, source, detectors) for name, source in self.corpora.items()]
         identities = origins({name: model for name, model in self._models.items() if isinstance(model, Kind)})
         return Results.of(analyse(self.settings, measured, self._record(), identities, defaults=self._defaults()))
@@ -152,58 +149,6 @@ class Measuring:
             each.pop("split", None)  # which `_record` writes out
         detectors = {name: model.defaults() for name, model in self._models.items() if isinstance(model, Kind)}
         return {"corpora": corpora, "detectors": detectors}
-
-
-def _by_name(models: Any) -> dict[str, Any]:
-    """A dict that names a kind of detector is one detector's settings. Any other names several."""
-    if isinstance(models, Mapping) and not any(
-        isinstance(models.get(kind.kind), str | list | PathLike) for kind in KINDS
-    ):
-        return {str(name): model for name, model in models.items()}
-    several = list(models) if isinstance(models, list | tuple) else [models]
-    names = [_name_of(model) for model in several]
-    return {
-        name + f"_{n + 1}" * (names.count(name) > 1): model
-        for n, (name, model) in enumerate(zip(names, several, strict=True))
-    }
-
-
-def _name_of(model: Any) -> str:
-    if isinstance(model, str | PathLike):
-        return str(fspath(model)).rstrip("/").rpartition("/")[2].removesuffix(":load").removesuffix(".py")
-    name = getattr(model, "__name__", type(model).__name__)
-    return "detector" if isinstance(model, Mapping | Detector) or not name.isidentifier() else name
-
-
-def _each_described(models: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Kind | Detector]:
-    """Beside other detectors, a published one is a baseline, which their threshold or window would distort."""
-    published = [name for name, model in models.items() if is_published(model, settings)]
-    baselines = published if len(published) < len(models) else []
-    shared = {name: value for name, value in settings.items() if name in _FOR_BASELINES_TOO}
-    if baselines and (withheld := sorted(settings.keys() - shared.keys())):
-        say(f"Measured as published, without your {', '.join(withheld)}: {', '.join(baselines)}.")
-    return {name: _described(model, shared if name in baselines else settings) for name, model in models.items()}
-
-
-def _described(model: Any, settings: Mapping[str, Any]) -> Kind | Detector:
-    if not isinstance(model, Detector):
-        return settings_for(model, settings, "measure")
-    if settings:
-        raise SpoofgaugeError(f"this detector is loaded already. Give {', '.join(settings)} where you load it.")
-    return model
-
-
-@contextmanager
-def _opened(name: str, model: Kind | Detector) -> Iterator[Detector]:
-    """A detector that the caller loaded stays open."""
-    with ExitStack() as stack:
-        try:
-            detector = model if isinstance(model, Detector) else stack.enter_context(model.open())
-            if isinstance(model, Detector) or model.is_own_code():
-                probe(detector)
-        except SpoofgaugeError as error:
-            raise SpoofgaugeError(f"{name}: {error}") from error.__cause__
-        yield detector
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import pytest
 
 from spoofgauge import SpoofgaugeError, libraries
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.parsing import make_recipe
 
 
 def runnable(recipe):

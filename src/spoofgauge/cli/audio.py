@@ -11,7 +11,8 @@ from spoofgauge.audio.samples import check_rate
 from spoofgauge.cli.output import print_json, print_table
 from spoofgauge.corruptions.catalogue import CHAINS, CORRUPTIONS
 from spoofgauge.corruptions.notation import read_step
-from spoofgauge.corruptions.recipe import Recipe, parse_step
+from spoofgauge.corruptions.parsing import parse_step
+from spoofgauge.corruptions.recipe import Recipe
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.progress import say
 from spoofgauge.storage.audio_files import check_output, save_audio

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from spoofgauge.corruptions.levels import label
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.parsing import make_recipe
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.measuring import Measuring
 from spoofgauge.process_tuning import reuse_freed_memory

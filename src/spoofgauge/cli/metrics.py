@@ -8,7 +8,8 @@ from spoofgauge.cli.output import print_json, print_table
 from spoofgauge.metrics.estimates import Estimate
 from spoofgauge.metrics.operating import CLASS_WORDS, ERRORS, OTHER
 from spoofgauge.progress import say
-from spoofgauge.study.rows import OperatingPointRow, to_table
+from spoofgauge.study.columns import to_table
+from spoofgauge.study.rows import OperatingPointRow
 from spoofgauge.study.trials import TrialResults, TrialSettings, evaluate_trials
 
 RATES = {"eer": "EER", "accuracy": "Accuracy", "false_accept_rate": "Fakes accepted", "miss_rate": "Genuine rejected"}

@@ -14,7 +14,8 @@ from spoofgauge.audio.samples import SAMPLE_RATE, as_audio
 from spoofgauge.corruptions import arrays
 from spoofgauge.corruptions.levels import Level
 from spoofgauge.corruptions.own import name_of
-from spoofgauge.corruptions.recipe import OWN, Recipe, make_recipe, parse_step, require
+from spoofgauge.corruptions.parsing import make_recipe, parse_step
+from spoofgauge.corruptions.recipe import OWN, Recipe, require
 from spoofgauge.errors import SpoofgaugeError
 
 Choice = str | Callable[..., Any] | Sequence[object]

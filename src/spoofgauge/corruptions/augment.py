@@ -10,7 +10,8 @@ import numpy as np
 from spoofgauge import seeds
 from spoofgauge.audio.samples import SAMPLE_RATE, Audio, as_audio, check_rate
 from spoofgauge.corruptions import arrays
-from spoofgauge.corruptions.recipe import Recipe, make_recipes, require
+from spoofgauge.corruptions.parsing import make_recipes
+from spoofgauge.corruptions.recipe import Recipe, require
 from spoofgauge.errors import SpoofgaugeError
 
 Samples = TypeVar("Samples")

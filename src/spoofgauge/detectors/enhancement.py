@@ -12,7 +12,8 @@ import numpy as np
 from spoofgauge import plugins
 from spoofgauge.audio.samples import Audio, as_audio
 from spoofgauge.corruptions.own import name_of
-from spoofgauge.corruptions.recipe import Recipe, Step, parse_step, require
+from spoofgauge.corruptions.parsing import parse_step
+from spoofgauge.corruptions.recipe import Recipe, Step, require
 from spoofgauge.detectors.inputs import Input, code_input, requirements_input
 from spoofgauge.errors import DetectorAbsent, SpoofgaugeError, unknown
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.report.corpus_results import CorpusResults
-from spoofgauge.study.rows import BreakdownRow, from_table
+from spoofgauge.study.columns import from_table
+from spoofgauge.study.rows import BreakdownRow
 
 NAMES_SHOWN = 20
 _ERRORS = ("false_accept_rate", "miss_rate")

@@ -10,6 +10,7 @@ from spoofgauge.metrics.intervals import Estimate
 from spoofgauge.metrics.operating import CLASS_WORDS, ERROR_WORDS, OTHER
 from spoofgauge.report.corpus_results import CorpusResults
 from spoofgauge.report.findings import in_words
+from spoofgauge.study.columns import from_table
 from spoofgauge.study.rows import (
     OVERALL,
     ComparisonRow,
@@ -18,7 +19,6 @@ from spoofgauge.study.rows import (
     MetricRow,
     OperatingPointRow,
     Rates,
-    from_table,
 )
 
 DETECTORS_DESCRIBED = 3

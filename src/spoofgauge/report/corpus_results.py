@@ -10,6 +10,7 @@ import polars as pl
 from spoofgauge.corruptions.catalogue import FAMILIES
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.study import rows
+from spoofgauge.study.columns import from_table
 from spoofgauge.study.conditions import Condition
 from spoofgauge.study.results import CorpusRecord, Results
 
@@ -28,7 +29,7 @@ class CorpusResults:
         self.sample_rates = sorted({row.sample_rate for row in self.detectors})
 
     def _rows(self, kind: type[Row], table: pl.DataFrame) -> list[Row]:
-        return rows.from_table(kind, table.filter(corpus=self.name))
+        return from_table(kind, table.filter(corpus=self.name))
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, rows.MetricRow]]:

@@ -8,7 +8,8 @@ from spoofgauge.corruptions.catalogue import PAPER_FAMILIES
 from spoofgauge.corruptions.recipe import CLEAN
 from spoofgauge.metrics.intervals import Estimate
 from spoofgauge.report.corpus_results import CorpusResults
-from spoofgauge.study.rows import BreakdownRow, ComparisonRow, from_table
+from spoofgauge.study.columns import from_table
+from spoofgauge.study.rows import BreakdownRow, ComparisonRow
 from spoofgauge.study.settings import PaperFigure
 
 TITLES = {"model_size": "Model size", "augmentation": "Training with augmentation", "speakers": "Accuracy by speaker"}

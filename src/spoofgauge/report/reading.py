@@ -15,6 +15,7 @@ from spoofgauge.report.tables import read_csv
 from spoofgauge.storage.files import check_format, read_json, read_text
 from spoofgauge.storage.ownership import SharedFolder
 from spoofgauge.study import clips, rows
+from spoofgauge.study.columns import schema_of
 from spoofgauge.study.conditions import Condition
 from spoofgauge.study.results import CorpusRecord, Record, Results
 
@@ -33,7 +34,7 @@ def read_results(folder: Path) -> Results:
     if not (folder / names.TABLES["metrics"]).is_file():
         raise SpoofgaugeError(f"{folder} holds no results: it has no metrics.csv. Name the folder that a run wrote.")
     record = _read_record(folder / names.RECORD) if (folder / names.RECORD).exists() else None
-    tables = {name: pl.DataFrame(schema=rows.schema_of(kind)) for name, kind in rows.TABLES.items()}
+    tables = {name: pl.DataFrame(schema=schema_of(kind)) for name, kind in rows.TABLES.items()}
     for name in tables if record else _TABLES_OF_FIRST_RELEASE:
         tables[name] = read_csv(folder / names.TABLES[name], tables[name].schema)
     if record is None:  # release 0.1, which knew one sample rate

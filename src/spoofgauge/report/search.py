@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from spoofgauge.report.charts import Chart, Line
 from spoofgauge.report.corpus_results import CorpusResults
-from spoofgauge.study.rows import from_table
+from spoofgauge.study.columns import from_table
 from spoofgauge.study.search.rows import ACCUSATION, EVASION, SearchChainRow, SearchCurveRow
 
 if TYPE_CHECKING:

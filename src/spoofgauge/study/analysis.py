@@ -8,6 +8,7 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.metrics.intervals import Bootstrap
 from spoofgauge.study import rows
 from spoofgauge.study.breakdowns import Breakdowns
+from spoofgauge.study.columns import to_table
 from spoofgauge.study.comparisons import compare
 from spoofgauge.study.defence import defence_rows
 from spoofgauge.study.detector_figures import DetectorFigures
@@ -43,5 +44,5 @@ def tables_of(measured: Measurements, settings: StudySettings) -> dict[str, pl.D
         "search_chains": (row for one in detectors for row in one.search.chain_rows()),
         "search_clips": (row for one in detectors for row in one.search.clip_rows()),
     }
-    tables = {name: rows.to_table(rows.TABLES[name], each) for name, each in found.items()}
+    tables = {name: to_table(rows.TABLES[name], each) for name, each in found.items()}
     return tables | {"breakdowns": pl.concat(table for one in detectors for table in one.breakdowns)}

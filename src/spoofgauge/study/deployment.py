@@ -8,7 +8,8 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from spoofgauge.corruptions.levels import Level, label, parse
-from spoofgauge.corruptions.recipe import CLEAN, OWN, Recipe, make_recipe, parse_step
+from spoofgauge.corruptions.parsing import make_recipe, parse_step
+from spoofgauge.corruptions.recipe import CLEAN, OWN, Recipe
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.settings import Settings
 

@@ -14,6 +14,7 @@ from spoofgauge.quality import mean_visqol
 from spoofgauge.study import rows
 from spoofgauge.study.breakdowns import Breakdowns
 from spoofgauge.study.checkpoint_scores import CheckpointScores
+from spoofgauge.study.columns import schema_of
 from spoofgauge.study.conditions import Condition
 from spoofgauge.study.measurements import Measurements
 from spoofgauge.study.operating_points import deployment_row, det_point_rows, operating_point_rows
@@ -100,7 +101,7 @@ class DetectorFigures:
         found = breakdowns.rows(
             [one.scores[condition.name] for one in seeds], [one.threshold.log_odds for one in seeds]
         )
-        return pl.DataFrame([names | row for row in found], rows.schema_of(rows.BreakdownRow)).fill_nan(None)
+        return pl.DataFrame([names | row for row in found], schema_of(rows.BreakdownRow)).fill_nan(None)
 
     def _summary_row(self, seeds: list[CheckpointScores]) -> rows.DetectorRow:
         is_right, turns = np.array([one.is_right() for one in seeds]), np.array([one.is_ever_wrong() for one in seeds])

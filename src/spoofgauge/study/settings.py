@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from spoofgauge.corruptions.recipe import Recipe, make_recipes
+from spoofgauge.corruptions.parsing import make_recipes
+from spoofgauge.corruptions.recipe import Recipe
 from spoofgauge.corruptions.suites import SUITES, suite_named
 from spoofgauge.detectors.kinds.base import plain_twins
 from spoofgauge.errors import SpoofgaugeError, unknown

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
-from spoofgauge.corruptions.recipe import Recipe, make_recipes
+from spoofgauge.corruptions.parsing import make_recipes
+from spoofgauge.corruptions.recipe import Recipe
 from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.models.architectures import ARCHITECTURES
 from spoofgauge.models.hyperparameters import Hyperparameters

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from spoofgauge import quality
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.parsing import make_recipe
 from spoofgauge.detectors.kinds.base import Listening
 from spoofgauge.project.identities import steps_as_keyed
 from spoofgauge.project.planner.detectors import PlannedDetector

@@ -41,7 +41,7 @@ class SearchShard(Task, frozen=True):
     file: Path
 
     def run(self, context: Context) -> None:
-        from spoofgauge.study.rows import to_table
+        from spoofgauge.study.columns import to_table
 
         if self.file.exists():
             return
@@ -70,7 +70,7 @@ class SearchShard(Task, frozen=True):
 
     def _findings(self, search: Search, judged: Judged, context: Context) -> list[Finding]:
         """A shard can take an hour, so the clips that are finished are saved on the way."""
-        from spoofgauge.study.rows import from_table, to_table
+        from spoofgauge.study.columns import from_table, to_table
 
         found, saved = list[Finding](), time.monotonic()
         with suppress(SpoofgaugeError):  # it only saves time

@@ -7,8 +7,9 @@ import polars as pl
 
 from spoofgauge.metrics.rates import Floats
 from spoofgauge.study.check.matching import Pair, Side
+from spoofgauge.study.columns import from_table
 from spoofgauge.study.results import Results
-from spoofgauge.study.rows import ThresholdRow, from_table
+from spoofgauge.study.rows import ThresholdRow
 
 THRESHOLDS_TRIED = 32
 MOST_TIED_SHARE = 0.02

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from spoofgauge.metrics.estimates import Estimate
 from spoofgauge.metrics.operating import Error
+from spoofgauge.study.columns import from_table
 from spoofgauge.study.results import Results
-from spoofgauge.study.rows import DeploymentRow, from_table
+from spoofgauge.study.rows import DeploymentRow
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from spoofgauge.errors import SpoofgaugeError
 from spoofgauge.parallel import usable_cores, worker_processes
 from spoofgauge.progress import bar
 from spoofgauge.study.checkpoint_scores import threshold_of
+from spoofgauge.study.columns import to_table
 from spoofgauge.study.in_process import SourceClip
 from spoofgauge.study.measurements import Measurements
-from spoofgauge.study.rows import to_table
 from spoofgauge.study.search.chains import chains_among
 from spoofgauge.study.search.climbing import Search
 from spoofgauge.study.search.records import Finding, Judged, Searched, Target, Transfer

@@ -8,7 +8,7 @@ import polars as pl
 
 from spoofgauge.audio.pcm import as_stored
 from spoofgauge.corpora.labels import GENUINE
-from spoofgauge.corruptions.recipe import make_recipe
+from spoofgauge.corruptions.parsing import make_recipe
 from spoofgauge.detectors.detector import Heard
 from spoofgauge.detectors.window import Window
 from spoofgauge.parallel import ahead, usable_cores
