@@ -20,6 +20,7 @@ from spoofgauge.models.cpu.vectors import HAS_BFLOAT16, LANES, load, store
 from spoofgauge.models.inference import Inference, accelerate
 from spoofgauge.models.networks.front_ends import SincBank
 from spoofgauge.models.networks.residual import ResidualBlock
+from spoofgauge.models.networks.resnet import SquareConv
 from spoofgauge.models.plain_attention import PlainAttention
 
 CPU = torch.device("cpu")
@@ -67,7 +68,7 @@ def test_the_quick_selu_equals_torchs_and_keeps_nan():
     @numba.njit
     def in_place(rows):
         for row in range(len(rows)):
-            store(rows, row, 0, elu(load(rows, row, 0)))
+            store(elu(load(rows, row, 0)), rows, row, 0)
         return rows
 
     values = np.append(np.linspace(-100, 5, 1000 * LANES - 3), [np.nan, -np.inf, np.inf]).astype(np.float32)
@@ -82,6 +83,23 @@ def test_the_quick_sinc_filters_equal_the_plain_ones_and_keep_nan_to_its_clip(ca
     x[2, 130] = torch.nan
     result = quick(bank)(x)
     torch.testing.assert_close(result[:2], bank(x)[:2], atol=1e-6, rtol=0)
+    assert result[2].isnan().any()
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "rows", "columns"), [(16, 64, 40, 41), (64, 128, 11, 32), (32, 32, 1, 1), (32, 96, 3, 9)]
+)
+def test_the_square_convolution_equals_torchs_and_keeps_nan_to_its_clip(
+    capsys, three_threads, inputs, outputs, rows, columns
+):
+    torch.manual_seed(0)
+    layer, x = SquareConv(inputs, outputs).requires_grad_(False), torch.randn(3, inputs, rows, columns)
+    if inputs == 32:
+        layer.bias = nn.Parameter(torch.randn(outputs), requires_grad=False)  # as after folding a batch norm
+    x[2, 0, 0, 0] = torch.nan
+    result = quick(layer)(x)
+    torch.testing.assert_close(result[:2], layer(x)[:2], atol=2e-5, rtol=0)
     assert result[2].isnan().any()
     assert not capsys.readouterr().err
 

@@ -44,7 +44,7 @@ _FOUNDATION = "foundation:Foundation"
 
 ARCHITECTURES = {
     "lfcc_lcnn": Architecture("lcnn:LfccLcnn", _SMALL, (25, 20), 8, 0.004, 0.0001, (63_840, 66_399)),
-    "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, (105, 50), 1, 0.09, 0.001),
+    "resnet_spec": Architecture("resnet:ResNetSpec", _SMALL, (105, 50), 1, 0.06, 0.001),
     "rawnet2": Architecture("rawnet2:RawNet2", _RAW, (30, 17), 64, 0.014, 0.0002),
     "rawgat_st": Architecture(
         "rawgat_st:RawGatSt", replace(_RAW, batch_size=32), (1000, 450), 4, 0.1, 0.002, (63_551, 65_737)

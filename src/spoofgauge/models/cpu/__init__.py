@@ -9,6 +9,7 @@ from torch import nn
 from spoofgauge.models.cpu import compiled, packed, wav2vec
 from spoofgauge.models.networks.front_ends import SincBank
 from spoofgauge.models.networks.residual import ResidualBlock
+from spoofgauge.models.networks.resnet import SquareConv
 from spoofgauge.models.plain_attention import PlainAttention
 
 SMALLEST_PACKED_LINEAR = 96 * 96  # the narrowest of CLAP already gains
@@ -26,6 +27,8 @@ def stand_in_for(layer: nn.Module) -> Any:
         return compiled.plain_attention
     if type(layer) is nn.Linear and layer.weight.numel() >= SMALLEST_PACKED_LINEAR:
         return packed.linear
+    if type(layer) is SquareConv:
+        return compiled.square_convolution
     if type(layer) is nn.Conv1d or type(layer) is nn.Conv2d:
         return packed.convolution if layer.padding_mode == "zeros" and not isinstance(layer.padding, str) else None
     if type(layer) is nn.GRU and layer.batch_first and not layer.bidirectional:

@@ -24,7 +24,7 @@ def attend(query: Values, key: Values, value: Values, out: Values, heads: NDArra
             for n in range(width):
                 keys[frame // COLUMNS * width + n, frame % COLUMNS] = key[frame, head, n]
             for n in range(0, width, LANES):
-                store(values, n // COLUMNS * frames + frame, n % COLUMNS, load(value[frame], head, n))
+                store(load(value, frame, head, n), values, n // COLUMNS * frames + frame, n % COLUMNS)
         for first in range(0, frames, ROWS):
             rows = min(ROWS, frames - first)
             for row in range(rows):
@@ -52,7 +52,7 @@ def _exponentiate(weights: Values, frames: int, totals: Values) -> None:
             lead = max(lead, np.float32(weights[row, n] - first).view(np.int32))
         highest, total = first + np.int32(lead).view(np.float32), np.float32(0)
         for n in range(0, frames, LANES):
-            store(weights, row, n, power_of_two(load(weights, row, n) - highest, 1))
+            store(power_of_two(load(weights, row, n) - highest, 1), weights, row, n)
         for n in range(frames):
             total += weights[row, n]
         totals[row] = total

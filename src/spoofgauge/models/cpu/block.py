@@ -22,6 +22,7 @@ from spoofgauge.models.cpu.vectors import (
     positive_or,
     power_of_two,
     store,
+    zero,
     zeros,
 )
 from spoofgauge.models.cpu.winograd import Vectors, add_from_one_band, convolve, from_points, keep, to_points
@@ -106,10 +107,12 @@ def _transform(recent: Values, first: int, inputs: int, points: Factors) -> None
 
 
 @inlined
-def _add_plainly(sums: Vectors, recent: Values, first: int, band: int, taps: Values, channel: int) -> Vectors:
+def _add_plainly(
+    sums: Vectors, recent: Values, first: int, band: int, filters: Values, row: int, channel: int
+) -> Vectors:
     a, b, c = sums
     for tap in range(3):
-        weight, step = load(taps, tap, channel), first + tap
+        weight, step = load(filters, row, tap, channel), first + tap
         a = a + weight * at(recent, step % RECENT_STEPS, band)[0]
         b = b + weight * at(recent, (step + 1) % RECENT_STEPS, band)[0]
         c = c + weight * at(recent, (step + 2) % RECENT_STEPS, band)[0]
@@ -130,19 +133,19 @@ def _activate(
     """The hidden layer's three steps after `now` join the two before, as points. The third may be past the end."""
     outputs = len(biases)
     for channel in range(0, outputs, LANES):
-        bias = load(biases[None], 0, channel)
-        below: Vectors = bias, bias, bias, bias, bias  # not used: the first band has none below
+        bias = load(biases, channel)
+        below: Vectors = zero(), zero(), zero(), zero(), zero()
         for band in range(products.shape[1] // outputs):
             n = band * outputs + channel
             if filters.ndim == 2:
                 c, d, e = from_points(products, n, bias)
             else:
-                sums = _add_plainly((bias, bias, bias), recent, now, band, filters[0], channel)
-                c, d, e = _add_plainly(sums, recent, now, band + 1, filters[1], channel)
+                sums = _add_plainly((bias, bias, bias), recent, now, band, filters, 0, channel)
+                c, d, e = _add_plainly(sums, recent, now, band + 1, filters, 1, channel)
             c, d, e = elu(c), elu(d), has_third * elu(e)
             here = to_points(load(last_two, 0, n), load(last_two, 1, n), c, d, e)
-            store(last_two, 0, n, d)
-            store(last_two, 1, n, e)
+            store(d, last_two, 0, n)
+            store(e, last_two, 1, n)
             if band:
                 keep(below, here, points, n, outputs)
             below = here
@@ -158,7 +161,7 @@ def elu(value: Vector) -> Vector:
 def _pool(recent: Values, now: int, widen: Factors | None, products: Values, biases: Values, out: Values) -> None:
     outputs = len(biases)
     for channel in range(0, outputs, LANES):
-        bias = load(biases[None], 0, channel)
+        bias = load(biases, channel)
         for band in range(len(out) // outputs):
             n = band * outputs + channel
             a, b, c = from_points(products, n, bias)
@@ -166,5 +169,5 @@ def _pool(recent: Values, now: int, widen: Factors | None, products: Values, bia
                 d, e, f = _three_steps(recent, now, n + outputs)
                 a, b, c = a + d, b + e, c + f
             elif widen.ndim == 3:
-                a, b, c = _add_plainly((a, b, c), recent, now - 1, band + 1, widen[0], channel)
-            store(out[None], 0, n, larger(larger(a, b), c))
+                a, b, c = _add_plainly((a, b, c), recent, now - 1, band + 1, widen, 0, channel)
+            store(larger(larger(a, b), c), out, n)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from spoofgauge.models.cpu import packed
 from spoofgauge.models.networks.front_ends import SincBank
 
 
@@ -30,14 +30,36 @@ def image_block(layer: Any, dtype: torch.dtype) -> Any:
         if extra := block.padded_channels(channels) - channels:
             images = nn.functional.pad(images, (0, extra))
         out = torch.empty(batch, steps // 3, bands, outputs, dtype=torch.float32)
-        edges = np.linspace(0, steps // 3, torch.get_num_threads() + 1, dtype=int)
         pieces = [
             (image, first, second, widen, biases, its_out[start:end], start)
             for image, its_out in zip(images.flatten(2).numpy(), out.flatten(2).numpy(), strict=True)
-            for start, end in pairwise(edges)
+            for start, end in _spans(steps // 3, 1, torch.get_num_threads())
         ]
         _in_threads(block.residual_block, pieces)
         return out[..., : layer.outputs].permute(0, 3, 2, 1)
+
+    return forward
+
+
+def square_convolution(layer: Any, dtype: torch.dtype) -> Any:
+    if dtype != torch.float32:  # Winograd's method in two directions would swell its rounding too much
+        return packed.convolution(layer, dtype)
+    from spoofgauge.models.cpu import product, square
+
+    filters, outputs = square.prepare(layer.weight.numpy()), layer.out_channels
+    biases = (torch.zeros(outputs) if layer.bias is None else layer.bias).numpy()[None]
+
+    def forward(x: Tensor) -> Tensor:
+        images = x.permute(0, 2, 3, 1).contiguous()
+        out = torch.empty(*images.shape[:3], outputs, dtype=torch.float32)
+        tiles, threads = -(-x.shape[2] // 3) * -(-x.shape[3] // 3), torch.get_num_threads()
+        # A small image has too few tiles for all threads, which then share its channels.
+        areas = _spans(tiles, square.TILES, threads)
+        parts = _spans(outputs, product.COLUMNS, threads // len(areas))
+        clips = zip(images.numpy(), out.numpy(), strict=True)
+        pieces = [(clip, filters, biases, into, area, part) for clip, into in clips for area in areas for part in parts]
+        _in_threads(square.convolve, pieces)
+        return out.permute(0, 3, 1, 2)
 
     return forward
 
@@ -77,6 +99,12 @@ def plain_attention(layer: nn.Module, dtype: torch.dtype) -> Any:
         return out.to(query.dtype).transpose(1, 2)
 
     return forward
+
+
+def _spans(count: int, step: int, most: int) -> list[tuple[int, int]]:
+    """`range(count)` in at most that many pieces, which start at multiples of `step`."""
+    size = -(-count // (step * most)) * step
+    return [(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def _in_threads(kernel: Callable[..., None], pieces: list[Any]) -> None:

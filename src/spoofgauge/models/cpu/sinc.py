@@ -29,7 +29,7 @@ def filter_and_pool(thirds: Values, filters: Values, out: Values, starts: NDArra
                 early, late = third + tap, third + 2 * (taps - 1) - tap
                 for n in range(0, COLUMNS, LANES):
                     one = load(thirds, early % 3, start + n + early // 3)
-                    store(folded, tap, n, one + load(thirds, late % 3, start + n + late // 3))
+                    store(one + load(thirds, late % 3, start + n + late // 3), folded, tap, n)
             for band in range(0, bands, ROWS):
                 target = at(filtered, 3 * band + third, 0)
                 multiply(at(filters, band, 0), taps, at(folded, 0, 0), taps, None, target, 3 * COLUMNS)
@@ -39,4 +39,4 @@ def filter_and_pool(thirds: Values, filters: Values, out: Values, starts: NDArra
                 for row in range(9 * band, 9 * band + 9):
                     value = load(filtered, row, n)
                     highest = larger(highest, larger(value, -1 * value))
-                store(out, band, start + n, highest)
+                store(highest, out, band, start + n)

@@ -44,14 +44,17 @@ def zeros(rows: int, columns: int, dtype: Any) -> Factors:
 
 
 @intrinsic
-def at(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """An element's address. A slice would cost more than the work that is done on it."""
-
+def _address(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(matrix)(context, builder, arguments[0])
-        return cgutils.get_item_pointer(context, builder, matrix, array, arguments[1:])
+        parts = context.make_array(array)(context, builder, arguments[0])
+        return cgutils.get_item_pointer(context, builder, array, parts, cgutils.unpack_tuple(builder, arguments[1]))
 
-    return types.CPointer(matrix.dtype)(matrix, types.intp, types.intp), generate
+    return types.CPointer(array.dtype)(array, types.UniTuple(types.intp, array.ndim)), generate
+
+
+@intrinsic
+def zero(_: Any) -> Any:
+    return _VECTOR(), lambda *_: FLOATS(None)
 
 
 @intrinsic
@@ -75,13 +78,19 @@ def _store(_: Any, address: Any, value: Any) -> Any:
 
 
 @inlined
-def load(matrix: Values, row: int, column: int) -> Vector:
-    return _load(at(matrix, row, column))
+def at(array: Factors, *index: int) -> Any:
+    """An element's address. A slice would cost more than the work that is done on it."""
+    return _address(array, index)
 
 
 @inlined
-def store(matrix: Factors, row: int, column: int, value: Vector) -> None:
-    _store(at(matrix, row, column), value)
+def load(array: Values, *index: int) -> Vector:
+    return _load(_address(array, index))
+
+
+@inlined
+def store(value: Vector, array: Factors, *index: int) -> None:
+    _store(_address(array, index), value)
 
 
 def instruction(builder: Any, name: str, returned: Any, *arguments: Any) -> Any:

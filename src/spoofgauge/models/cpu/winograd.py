@@ -17,13 +17,13 @@ from spoofgauge.models.cpu.vectors import Factors, Values, Vector, at, load, sto
 
 Vectors = tuple[Vector, ...]
 
-_TAPS_TO_POINTS = np.array([[3, 0, 0], [-3, -3, -3], [-1, 1, -1], [1, 2, 4], [0, 0, 6]]) / 6
+TAPS_TO_POINTS = np.array([[3, 0, 0], [-3, -3, -3], [-1, 1, -1], [1, 2, 4], [0, 0, 6]]) / 6
 _ROWS_TO_TERMS = {1: [[1]], 2: [[1, 1], [1, 0], [0, -1]]}
 
 
 def prepare(weight: Values, in_bfloat16: bool) -> Factors:
     """From torch's (outputs, inputs, 1 or 2 bands, 3 steps)."""
-    terms = np.einsum("pt,kb,oibt->pkio", _TAPS_TO_POINTS, _ROWS_TO_TERMS[weight.shape[2]], weight)
+    terms = np.einsum("pt,kb,oibt->pkio", TAPS_TO_POINTS, _ROWS_TO_TERMS[weight.shape[2]], weight)
     return as_right(terms.reshape(-1, *terms.shape[2:]), in_bfloat16)
 
 
@@ -37,8 +37,8 @@ def to_points(a: Vector, b: Vector, c: Vector, d: Vector, e: Vector) -> Vectors:
 def keep(below: Vectors, here: Vectors, points: Factors, n: int, channels: int) -> None:
     """Store the points of the band at `n`, and their difference from those of the band below."""
     for point in range(5):
-        store(points, 5 + point, n - channels, below[point] - here[point])
-        store(points, point, n, here[point])
+        store(below[point] - here[point], points, 5 + point, n - channels)
+        store(here[point], points, point, n)
 
 
 @inlined
@@ -67,8 +67,13 @@ def add_from_one_band(points: Factors, inputs: int, filters: Factors, products: 
 
 
 @inlined
+def five_rows(matrix: Values, n: int) -> Vectors:
+    return load(matrix, 0, n), load(matrix, 1, n), load(matrix, 2, n), load(matrix, 3, n), load(matrix, 4, n)
+
+
+@inlined
 def from_points(products: Values, n: int, bias: Vector) -> Vectors:
     """The three steps. Each of them has the second point once, so that one takes the bias."""
-    a, b, c = load(products, 0, n), load(products, 1, n) + bias, load(products, 2, n)
-    d, e = load(products, 3, n), load(products, 4, n)
+    a, b, c, d, e = five_rows(products, n)
+    b = b + bias
     return b + c + (a + d), b - c + 2 * d, b + c + (4 * d + e)

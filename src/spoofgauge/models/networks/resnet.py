@@ -7,15 +7,22 @@ from spoofgauge.models.networks.base import Network
 from spoofgauge.models.networks.front_ends import Spectrogram
 
 
+class SquareConv(nn.Conv2d):
+    """A class of its own, since these are large enough to gain from a stand-in of their own."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 3, padding=1, bias=False)
+
+
 class Block(nn.Module):
     conv_then_norm = (("conv1", "bn2"),)
 
     def __init__(self, inputs: int, outputs: int, stride: int = 1) -> None:
         super().__init__()
         self.bn1 = nn.BatchNorm2d(inputs)
-        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
+        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False) if stride > 1 else SquareConv(inputs, outputs)
         self.bn2 = nn.BatchNorm2d(outputs)
-        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False)
+        self.conv2 = SquareConv(outputs, outputs)
         self.shortcut = nn.Sequential(nn.Conv2d(inputs, outputs, 1, stride, bias=False)) if inputs != outputs else None
 
     def forward(self, x: Tensor) -> Tensor:
