@@ -81,7 +81,7 @@ def test_folders_give_unique_ids_and_group_fakes_with_their_source(tmp_path):
         ("fake/two/a_gen.mp3", "fake", "a", "two"),
     ]
     corpora.touch(tmp_path / "unsure" / "c.wav")
-    with pytest.raises(SpoofgaugeError, match="no class, in unsure"):
+    with pytest.raises(SpoofgaugeError, match="no class: unsure/"):
         read({"format": "folders", "root": str(tmp_path)})
 
 

@@ -100,6 +100,16 @@ def test_neither_a_failed_run_nor_a_dry_one_nor_detect_touches_the_results(proje
     assert content("results") == before[0]
 
 
+def test_results_are_not_mixed_into_a_corpus_named_audio(project):
+    project.params["results"] = "."
+    project.save()
+    before = content("audio")
+    for words in (["run"], ["measure", "audio", "--detector", "brightness.py:load", "--results", "."]):
+        with pytest.raises(SystemExit, match="mixed with your files in audio"):
+            cli(*words)
+    assert content("audio") == before
+
+
 def test_dvc_deletes_no_output_before_a_run(project):
     for stage in YAML(typ="safe").load(Path("dvc.yaml"))["stages"].values():
         outputs = stage["outs"] + stage.get("metrics", [])

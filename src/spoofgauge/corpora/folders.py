@@ -90,8 +90,9 @@ class Folders(RootedSettings):
         clips = pl.DataFrame({"id": names}).with_columns(folder=pl.col("id").str.replace(r"/?[^/]*$", ""))
         folders = {folder: folder.split("/") for folder in clips["folder"].unique().sort()}
         classes = {folder: set(map(_class_of_folder, parts)) - {None} for folder, parts in folders.items()}
-        if stray := sorted({parts[0] or "." for folder, parts in folders.items() if not classes[folder]}):
-            raise LayoutError(f"{self.root} has audio of no class, in {some(stray)}. {_USE_PATTERNS}")
+        if unclassed := [folder for folder in folders if not classes[folder]]:
+            stray = clips.filter(pl.col("folder").is_in(unclassed))["id"].str.replace("/.*", "/").unique().sort()
+            raise LayoutError(f"{self.root} has audio of no class: {some(stray.to_list())}. {_USE_PATTERNS}")
         if both := [folder for folder in folders if len(classes[folder]) > 1]:
             raise LayoutError(f"in {self.root}, these folders name both classes: {some(both)}. {_USE_PATTERNS}")
         splits = _splits_of_folders(folders)

@@ -47,6 +47,13 @@ class SharedFolder:
 
     def refuse_clashes(self, names: Iterable[str]) -> None:
         paths = {self.folder / name: name for name in names}
+        # A folder that gets a .gitignore is for private files of ours. The user's audio/ may be their corpus.
+        for path, name in paths.items():
+            if path.name == ".gitignore" and name not in self._digests and any(path.parent.glob("*")):
+                raise SpoofgaugeError(
+                    f"the results would be mixed with your files in {path.parent}. Nothing was changed. "
+                    "Choose another folder for the results."
+                )
         taken = [
             path for path, name in paths.items() if (path.exists() or path.is_symlink()) and not self.is_ours(name)
         ]
