@@ -47,6 +47,39 @@ def test_a_requirement_is_not_met_by_giving_up_the_target():
     assert (found.passed, "at most 1% fakes accepted | broken" in " ".join(str(found).split())) == (False, True)
 
 
+@pytest.mark.parametrize(("threshold", "error"), [(-9.0, "miss_rate"), (9.0, "false_accept_rate")])
+def test_a_detector_that_gives_one_verdict_on_everything_does_not_pass(threshold, error):
+    deployment = {"require": {error: 0.2}}
+    assert results(missing(0, 100), deployment=deployment).check().passed
+    found = results(missing(0, 100, threshold=threshold), deployment=deployment).check()
+    assert (found.passed, "better than guessing | broken" in " ".join(str(found).split())) == (False, True)
+
+
+def test_a_coin_seldom_meets_a_requirement():
+    rng, passed = np.random.default_rng(0), 0
+    for _ in range(20):
+        tossed = DetectorScores({"clean": rng.standard_normal(400)}.copy, user_threshold=-1.3)
+        study = study_of(classes(200), {"d": tossed}, conditions=["clean"])
+        found = results(study, deployment={"require": {"miss_rate": 0.2}}).check()
+        assert found.requirements[-1].is_met  # the one that was asked for
+        passed += found.passed
+    assert passed <= 3
+
+
+@pytest.mark.parametrize(
+    ("deployment", "key"),
+    [
+        ({"require": {"miss_rate": None, "false_accept_rate": 0.2}}, "require.miss_rate is"),
+        ({"require": None}, "require is"),
+        ({"False_Accept_Rate": None}, "false_accept_rate is"),
+        ({"conditions": None}, "conditions: it is"),
+    ],
+)
+def test_a_key_left_empty_does_not_loosen_the_gate(deployment, key):
+    with pytest.raises(SpoofgaugeError, match=f"deployment.{key} empty"):
+        spoofgauge.measure("aasist", "audio", deployment=deployment)
+
+
 def test_one_comparison_is_the_exact_sign_test():
     changes = np.array([[1.0] * 9 + [-1] * 3 + [0] * 40]).T
     assert chance_of_rises(changes).item() == pytest.approx(binom.sf(8, 12, 0.5), abs=0.01)
@@ -240,6 +273,8 @@ def test_a_projects_outdated_results_do_not_pass(project, capsys):
     project.params |= {"corruptions": {}, "deployment": {"require": {"miss_rate": 0.9}}}
     project.build(report=True)
     cli("check")
+    with pytest.raises(SystemExit, match="the very results"):
+        cli("check", "--against", project.root / "results")
 
     def refused(message):
         with pytest.raises(SystemExit, match=f"^error: .*{message}"):

@@ -10,7 +10,7 @@ from spoofgauge.report.decisions import on_scale, percent, too_few_to_set
 from spoofgauge.study import check as study
 from spoofgauge.study.check.moves import Move
 from spoofgauge.study.check.regressions import Change, Regressions
-from spoofgauge.study.check.requirements import Requirement
+from spoofgauge.study.check.requirements import BeatsGuessing, Requirement
 
 MOST_ROWS = 20
 _SUBJECT = ("Corpus", "Detector", "Condition")
@@ -60,6 +60,7 @@ def _requirement(each: Requirement) -> list[str]:
     else:
         outcome = f"undecided on {each.clips:,} {kind}" + " and these few seeds" * each.has_seeds
     required = f"at most {100 * each.limit:g}% {ERROR_WORDS[each.error]}"
+    required = "clearly better than guessing" if isinstance(each, BeatsGuessing) else required
     rates = percent(row.false_accept_rate), percent(row.miss_rate)
     return [row.corpus, row.detector, row.condition, *rates, required, outcome]
 

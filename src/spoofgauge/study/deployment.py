@@ -29,6 +29,9 @@ class Limits(Settings):
     false_accept_rate: Rate | None = None
     miss_rate: Rate | None = None
 
+    def left_empty(self) -> list[str]:
+        return sorted(self.model_fields_set & Limits.model_fields.keys() - self.given().keys())
+
     def given(self) -> dict[Any, float]:
         """By the error's name."""
         return self.model_dump(include=set(Limits.model_fields), exclude_none=True)
@@ -44,6 +47,8 @@ class Deployment(Limits):
     @classmethod
     def _as_words(cls, given: Any) -> Any:
         """YAML reads `mp3: 16`, with a space, as a mapping."""
+        if given is None:
+            raise SpoofgaugeError("it is empty. Name some, such as [clean], or remove it.")
         return [
             ",".join(f"{name}:{level}" for name, level in each.items()) if isinstance(each, Mapping) else each
             for each in (given if isinstance(given, list | tuple) else [given])
@@ -54,6 +59,13 @@ class Deployment(Limits):
         if len(self.given()) > 1:
             raise SpoofgaugeError("a threshold can be set for one rate only. Move the other under `require`.")
         return self
+
+    def refuse_empty_keys(self) -> None:
+        """An unset variable in a template would loosen the gate. Stored records have such keys, so they skip this."""
+        empty = [*self.left_empty(), *(f"require.{name}" for name in self.require.left_empty())]
+        empty += ["require"] if "require" in self.model_fields_set and not self.require.model_fields_set else []
+        if empty:
+            raise SpoofgaugeError(f"deployment.{empty[0]} is empty. Give it a value, or remove it.")
 
     def recipes(self, listed: Mapping[str, Recipe]) -> list[Recipe]:
         """Its corruptions, at its levels. A name among those `listed` in `corruptions` has the settings given there."""

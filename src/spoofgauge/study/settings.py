@@ -79,6 +79,8 @@ class StudySettings(Settings):
 
     @model_validator(mode="after")
     def _check_deployment(self) -> Self:
+        if self.deployment:
+            self.deployment.refuse_empty_keys()
         self.recipes_for(None)
         return self
 

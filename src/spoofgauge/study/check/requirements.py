@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from spoofgauge.metrics.estimates import Estimate
-from spoofgauge.metrics.operating import Error
+from spoofgauge.metrics.operating import ERRORS, Error
 from spoofgauge.study.columns import from_table
 from spoofgauge.study.results import Results
 from spoofgauge.study.rows import DeploymentRow
@@ -44,15 +44,36 @@ class Requirement:
         return math.ceil(self.clips * too_wide ** (2 if rate.value else 1))
 
 
+class BeatsGuessing(Requirement):
+    """Whatever ignores the audio has errors that add up to 1. `limit` is what the other error leaves of that."""
+
+    @property
+    def is_met(self) -> bool:
+        return not self.is_broken
+
+    @property
+    def is_broken(self) -> bool:
+        return self.rate.high >= self.limit
+
+
 def requirements_of(results: Results) -> list[Requirement]:
-    """With the target wherever it is clearly missed: any detector meets a limit on one error by giving up the other."""
+    """Any detector meets a limit on one error by giving up the other. So that one must meet its target, if it has one,
+    and beat guessing. It is listed only where it does not.
+    """
     deployment = results.record.deployment
     if deployment is None or not (limits := deployment.require.given()):
         return []
     averaged = set(results.seeds["detector"])
-    found = (
-        Requirement(row, error, limit, row.detector in averaged)
-        for row in from_table(DeploymentRow, results.deployment)
-        for error, limit in (deployment.given() | limits).items()
-    )
-    return [each for each in found if each.error in limits or each.is_broken]
+    found = []
+    for row in from_table(DeploymentRow, results.deployment):
+        has_seeds = row.detector in averaged
+        for error, other in (ERRORS, ERRORS[::-1]):
+            if error in limits:
+                found.append(Requirement(row, error, limits[error], has_seeds))
+                continue
+            implied = [
+                Requirement(row, error, deployment.given().get(error, 1), has_seeds),
+                BeatsGuessing(row, error, 1 - getattr(row, other).value, has_seeds),
+            ]
+            found += [each for each in implied if each.is_broken][:1]
+    return found
