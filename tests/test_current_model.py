@@ -34,6 +34,17 @@ def weighted(project):
     return project
 
 
+def test_a_dry_run_sees_new_weights_and_outlives_a_detector_that_fails(weighted, capsys):
+    weighted.build()
+    said = {}
+    for weight in ("1", "-1", "broken"):
+        Path("weights.txt").write_text(weight)
+        cli("run", "--dry-run")
+        said[weight] = capsys.readouterr().err
+    assert ["1 score" in text for text in said.values()] == [False, True, False]
+    assert ["may leave out a detector" in text for text in said.values()] == [False, False, True]
+
+
 @pytest.mark.parametrize("settings", [{"python": "weighted.py:load"}, {"command": [sys.executable, "-m", "score"]}])
 def test_weights_that_no_setting_names_are_noticed_and_so_is_their_return(weighted, settings):
     weighted.params["detectors"]["mine"] = settings

@@ -26,7 +26,7 @@ def launch(params_file: Path, options: list[str]) -> None:
     if others in ([], ["all"], ["shards"]) and "SNAKEMAKE_PROFILE" not in os.environ and not _has_own_rules():
         run = Run(params, goal_named("".join(others), params), params_file=params_file)
         if is_dry:
-            run.announce()
+            run.foresee()
             return
         if is_quick(run.outlook.jobs) and run.do_all_here(while_quick=True):
             return

@@ -123,6 +123,7 @@ def read_params(path: Path) -> Params:
         given = YAML(typ="safe").load(read_text(path))
     except YAMLError as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        cause = str(cause).partition(" with value")[0]  # of a repeated key, whose nested values it shows as empty
         place = f", line {mark.line + 1}" if mark else ""
         raise SpoofgaugeError(
             f"{path}{place}: {cause}. Write `name: value` pairs, indent with spaces, and start a comment with #."

@@ -50,6 +50,14 @@ class Run:
         self.project = Project(params, goal.scores_any, only_rate)
         self.outlook = self._outlook()
 
+    def foresee(self) -> None:
+        """For a dry run. A detector that fails here may still work on a cluster's node."""
+        for fault in self.project.probe_here() if self.goal.scores_any else ():
+            say(f"The estimate may leave out a detector that failed here, {fault}")
+        if self.project.probed:
+            self.outlook = self._outlook()
+        self.announce()
+
     def announce(self) -> None:
         self.outlook.refuse_too_large()
         say(str(self.outlook))

@@ -48,6 +48,18 @@ class Project:
         identities.keep_digests()
         return Plan(params, identities, manifests, detectors, rates, self._only_rate)
 
+    def probe_here(self) -> list[str]:
+        """Outside a run, find out which model users' code is now: only its scores show that. Returns the faults."""
+        faults = []
+        for name, planned in self.plan(estimate=True).detectors.items():
+            if planned.settings.is_own_code() and not planned.absence:
+                found = Probed.of(planned.settings)
+                if found.behaviour:
+                    self.probed[name] = found
+                elif not found.is_absent:
+                    faults.append(f"probing {name}: {found.fault}")
+        return faults
+
     def missing(self, work_of: Callable[[Plan], MissingWork], estimate: bool = False) -> MissingWork:
         """Whatever that work needs is then here, or its absence is an error."""
         while True:

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from spoofgauge.corpora.score_files import read_scores
 from spoofgauge.detectors.detector import Detector, Heard
+from spoofgauge.detectors.kinds.base import Kind
 from spoofgauge.detectors.kinds.scores import ScoresSettings
 from spoofgauge.detectors.outputs import Scores
 from spoofgauge.detectors.probes import Behaviour, probe
@@ -42,6 +43,15 @@ class Probed(BaseModel):
     is_absent: bool = False
     memory_mb: int = 0  # of its own process
 
+    @classmethod
+    def of(cls, settings: Kind, has_card: bool = False) -> "Probed":
+        try:
+            with settings.open(has_card) as detector:
+                behaviour = probe(detector)
+        except SpoofgaugeError as error:
+            return cls(fault=str(error), is_absent=isinstance(error, DetectorAbsent))
+        return cls(behaviour=behaviour, memory_mb=resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+
 
 class Probe(Task, frozen=True):
     """It stores a fault rather than fail, so that the other detectors' work is still planned."""
@@ -50,12 +60,7 @@ class Probe(Task, frozen=True):
     detector: str
 
     def run(self, context: Context) -> None:
-        try:
-            with context.params.detectors[self.detector].open(context.has_card) as detector:
-                found = Probed(behaviour=probe(detector))
-            found.memory_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024
-        except SpoofgaugeError as error:
-            found = Probed(fault=str(error), is_absent=isinstance(error, DetectorAbsent))
+        found = Probed.of(context.params.detectors[self.detector], context.has_card)
         write_text(self._outcome(context.run_folder), found.model_dump_json())
 
     def outcome(self, run_folder: Path) -> Probed:
