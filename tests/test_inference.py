@@ -104,6 +104,17 @@ def test_the_square_convolution_equals_torchs_and_keeps_nan_to_its_clip(
     assert not capsys.readouterr().err
 
 
+@pytest.mark.parametrize("steps", [3, 4, 5, 6, 7, 600, 1001])
+def test_the_strided_convolution_equals_torchs_and_keeps_nan_to_its_clip(capsys, three_threads, steps):
+    torch.manual_seed(0)
+    layer, x = nn.Conv1d(32, 64, 3, 2, bias=steps % 2 == 1).requires_grad_(False), torch.randn(3, 32, steps)
+    x[2, 0, 0] = torch.nan
+    result = quick(layer)(x)
+    torch.testing.assert_close(result[:2], layer(x)[:2], atol=5e-6, rtol=0)
+    assert result[2].isnan().any()
+    assert not capsys.readouterr().err
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(LANES < 16, reason="the other tests already run without AVX-512 here")
 def test_the_kernels_are_right_without_avx_512(tmp_path):

@@ -29,6 +29,8 @@ def stand_in_for(layer: nn.Module) -> Any:
         return packed.linear
     if type(layer) is SquareConv:
         return compiled.square_convolution
+    if type(layer) is nn.Conv1d and wav2vec.is_strided(layer):
+        return compiled.strided_convolution
     if type(layer) is nn.Conv1d or type(layer) is nn.Conv2d:
         return packed.convolution if layer.padding_mode == "zeros" and not isinstance(layer.padding, str) else None
     if type(layer) is nn.GRU and layer.batch_first and not layer.bidirectional:

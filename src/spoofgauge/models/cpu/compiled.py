@@ -64,6 +64,28 @@ def square_convolution(layer: Any, dtype: torch.dtype) -> Any:
     return forward
 
 
+def strided_convolution(layer: Any, dtype: torch.dtype) -> Any:
+    if dtype != torch.float32:
+        return packed.convolution(layer, dtype)
+    from spoofgauge.models.cpu import product, strided
+
+    filters = strided.prepare(layer.weight.numpy())
+
+    def forward(x: Tensor) -> Tensor:
+        steps = (x.shape[2] - 1) // 2
+        pairs = -(-steps // 2)
+        out = torch.empty(len(x), 2 * (pairs + -pairs % product.ROWS), layer.out_channels, dtype=torch.float32)
+        pieces = [
+            (clip, *filters, into, *span)
+            for clip, into in zip((each.T.contiguous().numpy() for each in x), out.numpy(), strict=True)
+            for span in _spans(pairs, product.ROWS, torch.get_num_threads())
+        ]
+        _in_threads(strided.convolve, pieces)
+        return (out[:, :steps] if layer.bias is None else out[:, :steps] + layer.bias).mT
+
+    return forward
+
+
 def sinc_bank(layer: Any, dtype: torch.dtype) -> Any:
     from spoofgauge.models.cpu import product, sinc
 

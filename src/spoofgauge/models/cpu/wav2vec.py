@@ -17,6 +17,11 @@ def stand_in_for(layer: nn.Module) -> Any:
     return _FirstLayer if name.endswith("GroupNormConvLayer") else None
 
 
+def is_strided(layer: nn.Conv1d) -> bool:
+    shape = *layer.kernel_size, *layer.stride, *layer.padding, *layer.dilation, layer.groups
+    return shape == (3, 2, 0, 1, 1) and layer.in_channels % 32 == layer.out_channels % 32 == 0
+
+
 def _feed_forward(layer: Any, dtype: torch.dtype) -> Any:
     widen = packed.Linear(layer.intermediate_dense.weight, layer.intermediate_dense.bias, dtype, then_gelu=True)
     vars(layer.intermediate_dense).pop("forward", None)  # its own stand-in would hold a third copy of the weights
