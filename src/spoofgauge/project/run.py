@@ -172,7 +172,7 @@ class Run:
         return {
             name: Step("probe", costs.of_probing(detector, self.machine.cards > 0), [Probe(detector=name)], group=name)
             for name, detector in plan.detectors.items()
-            if self.goal.scores_any and detector.settings.is_own_code() and not detector.absence
+            if self.goal.scores_any and detector.needs_probe
         }
 
     def _packed(self, steps: list[Step]) -> list[Job]:

@@ -41,6 +41,11 @@ class PlannedDetector:
         return scores_folder(self.name, self.key, self.model.id if self.model else "")
 
     @property
+    def needs_probe(self) -> bool:
+        """Only its scores show which model users' code is now."""
+        return self.settings.is_own_code() and not self.absence
+
+    @property
     def is_unprobed(self) -> bool:
         return self.model is UNPROBED and not self.absence
 

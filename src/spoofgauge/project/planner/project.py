@@ -49,10 +49,10 @@ class Project:
         return Plan(params, identities, manifests, detectors, rates, self._only_rate)
 
     def probe_here(self) -> list[str]:
-        """Outside a run, find out which model users' code is now: only its scores show that. Returns the faults."""
+        """Probe outside a run. Returns the faults of the detectors that are here and fail."""
         faults = []
         for name, planned in self.plan(estimate=True).detectors.items():
-            if planned.settings.is_own_code() and not planned.absence:
+            if planned.needs_probe:
                 found = Probed.of(planned.settings)
                 if found.behaviour:
                     self.probed[name] = found
